@@ -1,0 +1,160 @@
+//! What a study finds out, in the shape that clients and `--json` show.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Config, Value};
+
+/// The recommended fixed values.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Best {
+    /// The incumbent.
+    pub config: Config,
+    /// Its expected score: the mean on test seeds once confirmed, until then a model's estimate.
+    pub score: f64,
+    /// Whether the score was measured on test seeds.
+    pub confirmed: bool,
+}
+
+/// A mean over runs.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Estimate {
+    /// The mean.
+    pub mean: f64,
+    /// Its interval, if there are enough runs for one.
+    pub ci: Option<[f64; 2]>,
+    /// How many runs it rests on.
+    pub n: usize,
+}
+
+/// What the confirmation says about the policy.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// It beats the incumbent.
+    Better,
+    /// The incumbent beats it.
+    Worse,
+    /// The interval of the difference contains zero, or there is no policy.
+    Undecided,
+}
+
+/// The better bet, which `deploy` hands out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Winner {
+    /// The incumbent, held constant.
+    Static,
+    /// The policy.
+    Dynamic,
+}
+
+/// The incumbent against the policy, on seeds never tuned on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Confirmation {
+    /// The incumbent's score.
+    #[serde(rename = "static")]
+    pub incumbent: Estimate,
+    /// The policy's score.
+    #[serde(rename = "dynamic")]
+    pub policy: Option<Estimate>,
+    /// How far the policy is ahead: positive favours it, whatever the direction.
+    pub difference: Option<Estimate>,
+    /// The confidence level of the difference's interval.
+    pub level: f64,
+    /// What the test says about the policy.
+    pub verdict: Verdict,
+    /// The policy if its mean is ahead, else the incumbent.
+    pub winner: Winner,
+    /// When undecided: the runs a further confirmation would need for a difference of this size.
+    pub runs_to_decide: Option<u64>,
+    /// How many of the runs failed. Each counts as a little worse than the study's worst score.
+    pub failed: usize,
+}
+
+/// Which parameters matter.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Explanation {
+    /// Each parameter's mean absolute SHAP value, in units of the score.
+    pub importance: BTreeMap<String, f64>,
+    /// The forest's mean squared error on held-out runs, over five 80:20 splits.
+    pub test_mse: Option<f64>,
+    /// The share of the held-out scores' variance that the forest explains.
+    pub test_r2: Option<f64>,
+    /// Whether the forest predicts held-out runs, so that the importances mean something.
+    pub reliable: bool,
+    /// Why it is not reliable.
+    pub reason: Option<String>,
+    /// How many search runs it rests on.
+    pub runs: usize,
+}
+
+/// What to do with a parameter's bounds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    /// Leave them.
+    Keep,
+    /// Move them towards, or past, the end where the good runs are.
+    Shift,
+    /// Draw them in around the good runs.
+    Contract,
+    /// Move them apart.
+    Widen,
+    /// Hold the parameter at one value.
+    Fix,
+}
+
+/// A proposal for one parameter's bounds.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Proposal {
+    /// The parameter.
+    pub parameter: String,
+    /// What to do.
+    pub action: Action,
+    /// The bounds before, or the choices.
+    pub from: Vec<Value>,
+    /// The bounds after, or the choices.
+    pub to: Vec<Value>,
+    /// The evidence, in a sentence.
+    pub reason: String,
+}
+
+/// A move of bounds that took place.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct BoundChange {
+    /// What moved, and why.
+    #[serde(flatten)]
+    pub proposal: Proposal,
+    /// How many runs of the budget had started by then.
+    pub after_runs: u64,
+}
+
+/// A dynamic parameter's values across runs, at one point of training.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Band {
+    /// From 0 at the start of a run to 1 at its end.
+    pub progress: f64,
+    /// The median.
+    pub median: Value,
+    /// The 10th percentile.
+    pub low: Value,
+    /// The 90th percentile.
+    pub high: Value,
+}
+
+/// What the best policy does over training.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Schedule {
+    /// Each dynamic parameter's course. Empty while the study has no policy.
+    pub parameters: BTreeMap<String, Vec<Band>>,
+    /// The values the policy departs from.
+    pub incumbent: Config,
+    /// The metrics each parameter reacts to.
+    pub reacts_to: BTreeMap<String, Vec<String>>,
+    /// How many runs the spread is taken over.
+    pub runs: usize,
+    /// The policy has not run yet, so it was replayed over other runs' metrics.
+    pub replayed: bool,
+}

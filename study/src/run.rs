@@ -1,0 +1,221 @@
+//! The history: runs, and the reports they send while they train.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Config, Invalid, Space, limits, require};
+
+/// Run seeds have this many bits, so that every random number generator accepts them.
+pub const SEED_BITS: u32 = 31;
+
+/// Numbers that describe a run's state, by name.
+pub type Metrics = BTreeMap<String, f64>;
+
+/// A run's number within its study, from 0 in starting order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct RunId(pub usize);
+
+impl fmt::Display for RunId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A policy's number within its study.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PolicyId(pub usize);
+
+/// What a run is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    /// It tries a configuration, held constant.
+    Search,
+    /// It tries a policy.
+    Control,
+    /// It measures the incumbent or the policy on a fresh seed.
+    Confirm,
+    /// It uses the winner, outside the budget.
+    Deploy,
+}
+
+/// How a run stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunState {
+    /// It is training.
+    Running,
+    /// It finished with a score.
+    Complete,
+    /// It diverged or crashed: evidence against its configuration.
+    Failed,
+    /// Its worker was told to stop. No evidence; the budget is returned.
+    Interrupted,
+    /// Its worker fell silent. No evidence; the budget is returned.
+    Lost,
+}
+
+impl RunState {
+    /// Whether the run has a result, good or bad.
+    pub fn is_finished(self) -> bool {
+        matches!(self, Self::Complete | Self::Failed)
+    }
+}
+
+macro_rules! display_in_lowercase {
+    ($($kind:ty),*) => {$(
+        impl fmt::Display for $kind {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.pad(&format!("{self:?}").to_lowercase())
+            }
+        }
+    )*};
+}
+display_in_lowercase!(Phase, RunState, crate::Action, crate::Direction, crate::Verdict);
+
+/// One training run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    /// Its number.
+    pub id: RunId,
+    /// How it stands.
+    pub state: RunState,
+    /// What it is for.
+    pub phase: Phase,
+    /// Which pass through the phases it belongs to, from 0. Raising the budget adds one.
+    pub round: usize,
+    /// The seed it was told to train with.
+    pub seed: u64,
+    /// The values it started with.
+    pub config: Config,
+    /// The latest values it said took effect in place of those sent.
+    pub applied: Config,
+    /// The policy that steers it.
+    pub policy: Option<PolicyId>,
+    /// Its final score, if it is complete.
+    pub score: Option<f64>,
+    /// What it earned after its last report.
+    pub reward: Option<f64>,
+    /// Why it failed, was interrupted or was lost.
+    pub cause: Option<String>,
+    /// It came back after its budget had gone to another run. It informs the models, but counts
+    /// towards neither the budget nor a confirmation.
+    pub surplus: bool,
+    /// When it started, in seconds since 1970.
+    pub started: f64,
+    /// When it ended, in seconds since 1970.
+    pub ended: Option<f64>,
+}
+
+impl Run {
+    /// A search run that has just started.
+    pub fn new(id: RunId, seed: u64, config: Config) -> Self {
+        Self {
+            id,
+            state: RunState::Running,
+            phase: Phase::Search,
+            round: 0,
+            seed,
+            config,
+            applied: Config::new(),
+            policy: None,
+            score: None,
+            reward: None,
+            cause: None,
+            surplus: false,
+            started: 0.0,
+            ended: None,
+        }
+    }
+
+    /// Ends the run with a score. NaN and infinity mean that it diverged.
+    pub fn finish(&mut self, score: f64) {
+        (self.state, self.score, self.cause) = if score.is_finite() {
+            (RunState::Complete, Some(score), None)
+        } else {
+            (RunState::Failed, None, Some(format!("the score was {score}")))
+        };
+    }
+
+    /// Whether it takes up one run of the budget.
+    pub fn spends_budget(&self) -> bool {
+        let counts = self.state == RunState::Running || self.state.is_finished();
+        counts && !self.surplus && self.phase != Phase::Deploy
+    }
+}
+
+/// What a run says about itself at one step.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Report {
+    /// How far it has trained.
+    pub step: u64,
+    /// The objective now.
+    #[serde(default)]
+    pub score: Option<f64>,
+    /// What it earned since its previous report; always maximised.
+    #[serde(default)]
+    pub reward: Option<f64>,
+    /// The state a policy may react to.
+    #[serde(default)]
+    pub metrics: Metrics,
+    /// What really took effect since its previous report, where that differs from what was sent.
+    #[serde(default)]
+    pub applied: Config,
+}
+
+impl Report {
+    /// A report that gives only the step.
+    pub fn at(step: u64) -> Self {
+        Self { step, ..Self::default() }
+    }
+
+    /// With the objective now.
+    pub fn score(self, score: f64) -> Self {
+        Self { score: Some(score), ..self }
+    }
+
+    /// With the reward since the previous report.
+    pub fn reward(self, reward: f64) -> Self {
+        Self { reward: Some(reward), ..self }
+    }
+
+    /// With one more metric.
+    pub fn metric(mut self, name: impl Into<String>, value: f64) -> Self {
+        self.metrics.insert(name.into(), value);
+        self
+    }
+
+    /// Checks the names and their number.
+    pub fn check(&self, space: &Space) -> Result<(), Invalid> {
+        require!(
+            self.metrics.len() <= limits::METRICS,
+            "metrics: {} are more than the limit of {}",
+            self.metrics.len(),
+            limits::METRICS
+        );
+        for name in self.metrics.keys() {
+            limits::check_name(name).map_err(|error| error.at("metrics"))?;
+        }
+        for name in self.applied.keys() {
+            let known = || space.parameters().keys().cloned().collect::<Vec<_>>().join(", ");
+            require!(
+                space.parameters().contains_key(name),
+                "applied: the study has no parameter {name:?}; it has {}",
+                known()
+            );
+        }
+        Ok(())
+    }
+}
+
+/// A report as the history keeps it, with the answer it got.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Exchange {
+    /// What the run said.
+    pub report: Report,
+    /// The dynamic values that its policy sent back; empty for a run without one.
+    pub sent: Config,
+}

@@ -1,0 +1,129 @@
+//! A checked parameter space: what may be sampled, and how configurations look to a model.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::constraint::{self, Constraint};
+use crate::{Config, Declaration, Invalid, Parameter, Scale, limits, require};
+
+/// Parameters in the order of their names, with the constraints between them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Space {
+    parameters: BTreeMap<String, Parameter>,
+    constraints: Vec<Constraint>,
+}
+
+impl Space {
+    /// Checks declarations and constraints, and that some configuration satisfies them.
+    pub fn new(
+        declarations: &BTreeMap<String, Declaration>,
+        constraints: &[String],
+    ) -> Result<Self, Invalid> {
+        require!(!declarations.is_empty(), "space: it has no parameters; declare at least one");
+        for (key, count, limit) in [
+            ("space", declarations.len(), limits::PARAMETERS),
+            ("constraints", constraints.len(), limits::CONSTRAINTS),
+        ] {
+            require!(count <= limit, "{key}: {count} entries are more than the limit of {limit}");
+        }
+        let mut parameters = BTreeMap::new();
+        for (name, declaration) in declarations {
+            limits::check_name(name).map_err(|error| error.at("space"))?;
+            let parameter = declaration.check().map_err(|e| e.at(format!("space.{name}")))?;
+            parameters.insert(name.clone(), parameter);
+        }
+        let parse = |text: &String| {
+            Constraint::parse(text, &parameters).map_err(|e| e.at(format!("constraint {text:?}")))
+        };
+        let constraints = constraints.iter().map(parse).collect::<Result<_, _>>()?;
+        let constraints = constraint::sorted(constraints).map_err(|e| e.at("constraints"))?;
+        let space = Self { parameters, constraints };
+        space.check_room()?;
+        Ok(space)
+    }
+
+    /// Checks that the bounds leave room for every constraint.
+    pub fn check_room(&self) -> Result<(), Invalid> {
+        let mut config = Config::new();
+        self.repair_within_bounds(&mut config);
+        for constraint in &self.constraints {
+            require!(
+                constraint.holds(&config),
+                "constraints: no values inside the bounds satisfy {constraint}; widen the bounds"
+            );
+        }
+        Ok(())
+    }
+
+    /// The parameters, by name.
+    pub fn parameters(&self) -> &BTreeMap<String, Parameter> {
+        &self.parameters
+    }
+
+    /// The parameters a policy may change.
+    pub fn dynamic(&self) -> impl Iterator<Item = (&String, &Parameter)> {
+        self.parameters.iter().filter(|(_, parameter)| parameter.dynamic)
+    }
+
+    /// The constraints, as they would stand in a study file.
+    pub fn constraints(&self) -> Vec<String> {
+        self.constraints.iter().map(Constraint::to_string).collect()
+    }
+
+    /// Moves a parameter's bounds, as far as its limits allow.
+    pub fn set_bounds(&mut self, name: &str, ends: [f64; 2]) {
+        if let Some(parameter) = self.parameters.get_mut(name) {
+            parameter.set_bounds(ends);
+        }
+    }
+
+    /// Whether the constraints hold.
+    pub fn ordered(&self, config: &Config) -> bool {
+        self.constraints.iter().all(|constraint| constraint.holds(config))
+    }
+
+    /// Whether a run may be given this configuration: complete, inside the limits and ordered.
+    pub fn allows(&self, config: &Config) -> bool {
+        config.keys().eq(self.parameters.keys())
+            && self.parameters.values().zip(config.values()).all(|(p, value)| p.allows(value))
+            && self.ordered(config)
+    }
+
+    /// Restores the constraints of a sample, inside the bounds.
+    pub fn repair_within_bounds(&self, config: &mut Config) {
+        self.repair(config, |_, parameter| parameter.scales().map_or(parameter.axis(), |s| s.0));
+    }
+
+    /// Restores the constraints after a policy's move. Dynamic parameters give way inside their
+    /// limits; the others keep the values they have in `held`.
+    pub fn repair_dynamic(&self, config: &mut Config, held: &Config) {
+        self.repair(config, |name, parameter| match held.get(name).and_then(|v| v.as_f64()) {
+            Some(number) if !parameter.dynamic => parameter.axis().over([number; 2]),
+            _ => parameter.axis(),
+        });
+    }
+
+    fn repair(&self, config: &mut Config, room: impl Fn(&str, &Parameter) -> Scale) {
+        if !self.ordered(config) {
+            constraint::repair(&self.constraints, config, |name| {
+                room(name, &self.parameters[name])
+            });
+        }
+    }
+
+    /// A configuration as a point in the unit cube of the limits.
+    pub fn encode(&self, config: &Config) -> Vec<f64> {
+        let mut point = Vec::with_capacity(self.parameters.len());
+        for (name, parameter) in &self.parameters {
+            parameter.encode(config.get(name), &mut point);
+        }
+        point
+    }
+
+    /// For each coordinate of [`encode`](Self::encode), the index of its parameter.
+    pub fn owners(&self) -> Vec<usize> {
+        let columns = self.parameters.values().map(Parameter::columns);
+        columns.enumerate().flat_map(|(index, count)| std::iter::repeat_n(index, count)).collect()
+    }
+}
