@@ -1,0 +1,107 @@
+//! Summaries of samples, and the tests and intervals built on them.
+
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+
+/// The mean; NaN for no values.
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// The unbiased variance; 0 for fewer than two values.
+pub fn variance(values: &[f64]) -> f64 {
+    if values.iter().all(|value| *value == values[0]) {
+        return 0.0;
+    }
+    let mean = mean(values);
+    values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (values.len() - 1) as f64
+}
+
+/// Pearson's correlation; 0 if either side is constant.
+pub fn correlation(a: &[f64], b: &[f64]) -> f64 {
+    let spread = variance(a).sqrt() * variance(b).sqrt();
+    let (mean_a, mean_b) = (mean(a), mean(b));
+    let sum: f64 = a.iter().zip(b).map(|(a, b)| (a - mean_a) * (b - mean_b)).sum();
+    if spread > 0.0 { sum / (a.len() - 1) as f64 / spread } else { 0.0 }
+}
+
+/// The values in rising order.
+pub fn sorted(values: &[f64]) -> Vec<f64> {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted
+}
+
+/// The quantile of at least one [`sorted`] value, interpolated linearly.
+pub fn quantile(sorted: &[f64], share: f64) -> f64 {
+    let position = share * (sorted.len() - 1) as f64;
+    let (below, above) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
+    below + position.fract() * (above - below)
+}
+
+/// The index of the first greatest value.
+pub fn argmax(values: impl IntoIterator<Item = f64>) -> Option<usize> {
+    values.into_iter().enumerate().min_by(|a, b| b.1.total_cmp(&a.1)).map(|(index, _)| index)
+}
+
+/// The standard normal distribution function.
+pub fn normal_cdf(z: f64) -> f64 {
+    Normal::standard().cdf(z)
+}
+
+/// Its inverse, for a probability from 0 to 1.
+pub fn normal_quantile(probability: f64) -> f64 {
+    Normal::standard().inverse_cdf(probability)
+}
+
+/// An estimate of a mean, or of a difference of means, with Student's t as its distribution.
+#[derive(Debug, Clone, Copy)]
+pub struct Student {
+    /// The estimate.
+    pub mean: f64,
+    /// Its standard error.
+    pub error: f64,
+    freedom: f64,
+}
+
+impl Student {
+    /// The mean of a sample of at least two.
+    pub fn of(values: &[f64]) -> Option<Self> {
+        let n = values.len() as f64;
+        let error = (variance(values) / n).sqrt();
+        (n >= 2.0).then(|| Self { mean: mean(values), error, freedom: n - 1.0 })
+    }
+
+    /// Welch's estimate of `mean(a) − mean(b)`, for samples of at least two.
+    pub fn difference(a: &[f64], b: &[f64]) -> Option<Self> {
+        let (a, b) = (Self::of(a)?, Self::of(b)?);
+        let error = a.error.hypot(b.error);
+        let weight = |side: Self| (side.error / error).powi(4) / side.freedom;
+        let freedom = if error > 0.0 { 1.0 / (weight(a) + weight(b)) } else { 1.0 };
+        Some(Self { mean: a.mean - b.mean, error, freedom })
+    }
+
+    /// The estimate in standard errors; 0 if both are 0.
+    pub fn statistic(self) -> f64 {
+        if self.mean == 0.0 { 0.0 } else { self.mean / self.error }
+    }
+
+    /// Half the width of the interval that misses the truth with probability `alpha`.
+    pub fn margin(self, alpha: f64) -> f64 {
+        let t = StudentsT::new(0.0, 1.0, self.freedom).expect("freedom is at least 1");
+        self.error * t.inverse_cdf(1.0 - alpha / 2.0)
+    }
+
+    /// Like [`margin`](Self::margin) for one sample, but `alpha` covers every sample size at
+    /// once, so one may stop at will. `None` while the sample is too small for a finite interval.
+    ///
+    /// It inverts the Bayes factor of the t-test with a standard normal prior on the effect
+    /// size, `√r · ((1 + t²/ν) / (1 + r·t²/ν))^(n/2)` with `r = 1/(n + 1)`. Under the null that
+    /// is a martingale, so by Ville's inequality it ever reaches `1/alpha` with probability `alpha`.
+    pub fn anytime_margin(self, alpha: f64) -> Option<f64> {
+        let n = self.freedom + 1.0;
+        let r = 1.0 / (n + 1.0);
+        let ratio = (alpha * r.sqrt()).powf(-2.0 / n);
+        (ratio * r < 1.0)
+            .then(|| self.error * (self.freedom * (ratio - 1.0) / (1.0 - ratio * r)).sqrt())
+    }
+}

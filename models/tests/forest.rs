@@ -1,0 +1,102 @@
+//! The forest against known functions, and TreeSHAP against the definition of Shapley values.
+
+use dacd_models::{Forest, Node, Random, Tree, shap_values, stats, stream};
+use rand::RngExt;
+
+fn cube(rows: usize, columns: usize, random: &mut Random) -> Vec<Vec<f64>> {
+    (0..rows).map(|_| (0..columns).map(|_| random.random()).collect()).collect()
+}
+
+/// The tree's prediction when only the players in the bit set `known` are known.
+fn expected(tree: &Tree, index: usize, point: &[f64], owners: &[usize], known: usize) -> f64 {
+    let node = tree.nodes[index];
+    let below = |child| expected(tree, child, point, owners, known);
+    if node.right == 0 {
+        node.value
+    } else if known >> owners[node.column] & 1 == 1 {
+        below(if point[node.column] <= node.threshold { index + 1 } else { node.right })
+    } else {
+        [index + 1, node.right].map(|c| tree.nodes[c].cover * below(c)).iter().sum::<f64>()
+            / node.cover
+    }
+}
+
+fn assert_matches_brute_force(forest: &Forest, point: &[f64], owners: &[usize]) {
+    let players = owners.iter().max().unwrap() + 1;
+    let worth = |known| {
+        let trees = forest.trees.iter().map(|tree| expected(tree, 0, point, owners, known));
+        stats::mean(&trees.collect::<Vec<_>>())
+    };
+    let worths: Vec<f64> = (0..1 << players).map(worth).collect();
+    let factorial = |n: usize| (1..=n).map(|k| k as f64).product::<f64>();
+    let values = shap_values(forest, &[point.to_vec()], owners).remove(0);
+    for (player, value) in values.iter().enumerate() {
+        let mut shapley = 0.0;
+        for others in (0..1usize << players).filter(|set| set >> player & 1 == 0) {
+            let size = others.count_ones() as usize;
+            let weight = factorial(size) * factorial(players - size - 1) / factorial(players);
+            shapley += weight * (worths[others | 1 << player] - worths[others]);
+        }
+        assert!((value - shapley).abs() < 1e-10, "player {player}: {value} against {shapley}");
+    }
+    assert!((forest.base() + values.iter().sum::<f64>() - forest.predict(point)).abs() < 1e-10);
+}
+
+#[test]
+fn shap_values_equal_brute_force_shapley_values() {
+    let layouts = [vec![0], vec![0, 1, 2], vec![0, 1, 1, 1, 2, 3, 3], (0..10).collect()];
+    for (seed, owners) in layouts.iter().enumerate() {
+        let mut random = stream(1, seed as u64);
+        let points = cube(400, owners.len(), &mut random);
+        let target = |p: &Vec<f64>| (5.0 * p[0]).sin() * p[p.len() - 1] + random.random::<f64>();
+        let targets: Vec<f64> = points.iter().map(target).collect();
+        let forest = Forest::fit(&points, &targets, 3, &mut random);
+        for point in cube(4, owners.len(), &mut random) {
+            assert_matches_brute_force(&forest, &point, owners);
+        }
+    }
+}
+
+#[test]
+fn shap_values_stay_exact_when_one_path_meets_many_players() {
+    for players in [8, 9, 16, 17] {
+        // A chain: every split has a leaf on its left and the rest on its right.
+        let node =
+            |column, right, value, cover| Node { column, threshold: 0.3, right, value, cover };
+        let mut nodes = Vec::new();
+        for column in 0..players {
+            nodes.push(node(column, 2 * column + 2, 0.0, (players - column + 1) as f64));
+            nodes.push(node(0, 0, (column as f64).cos(), 1.0));
+        }
+        nodes.push(node(0, 0, 9.0, 1.0));
+        let mut tree = Tree { nodes };
+        let owners: Vec<_> = (0..players).collect();
+        let point = cube(1, players, &mut stream(2, 0)).remove(0);
+        tree.nodes[0].value = expected(&tree, 0, &point, &owners, 0);
+        let forest = Forest { trees: vec![tree], out_of_bag: Vec::new() };
+        assert_matches_brute_force(&forest, &point, &owners);
+    }
+}
+
+#[test]
+fn the_forest_learns_a_function_through_noise() {
+    let mut random = stream(3, 0);
+    let truth = |p: &[f64]| 2.0 * p[0] + f64::from(p[1] > 0.5);
+    let points = cube(500, 5, &mut random);
+    let targets: Vec<_> = points.iter().map(|p| truth(p) + random.random::<f64>() - 0.5).collect();
+    let forest = Forest::fit(&points, &targets, 50, &mut random);
+    let fresh = cube(200, 5, &mut random);
+    let errors: Vec<_> = fresh.iter().map(|p| (forest.predict(p) - truth(p)).powi(2)).collect();
+    assert!(stats::mean(&errors) < 0.02, "the noise alone has variance 0.083");
+}
+
+#[test]
+fn out_of_bag_predictions_know_nothing_of_their_own_noise() {
+    let mut random = stream(4, 0);
+    let points = cube(400, 3, &mut random);
+    let noise: Vec<f64> = (0..400).map(|_| random.random()).collect();
+    let forest = Forest::fit(&points, &noise, 50, &mut random);
+    let in_bag: Vec<_> = points.iter().map(|point| forest.predict(point)).collect();
+    assert!(stats::correlation(&in_bag, &noise) > 0.6);
+    assert!(stats::correlation(&forest.out_of_bag, &noise).abs() < 0.15);
+}

@@ -1,0 +1,55 @@
+//! The Gaussian process against known functions and known noise.
+
+use dacd_models::{Gp, Layout, stats, stream};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+fn truth(point: &[f64]) -> f64 {
+    100.0 + (5.0 * point[0]).sin() + point[1] * point[2]
+}
+
+fn points(count: usize, seed: u64) -> Vec<Vec<f64>> {
+    let mut random = stream(seed, 0);
+    (0..count).map(|_| random.random::<[f64; 6]>().into()).collect()
+}
+
+/// A fit to observations whose errors have exactly this standard deviation.
+fn fitted(noise: f64) -> Gp {
+    let points = points(150, 0);
+    let errors: Vec<f64> = stream(1, 0).sample_iter(StandardNormal).take(150).collect();
+    let scale = noise / stats::variance(&errors).sqrt();
+    let targets: Vec<_> = points.iter().zip(errors).map(|(p, e)| truth(p) + scale * e).collect();
+    Gp::fit(Layout::separate((0..6).collect()), &points, &targets)
+}
+
+#[test]
+fn it_finds_the_noise_level_and_predicts_within_its_own_uncertainty() {
+    for (noise, tolerance) in [(0.0, 0.03), (0.5, 0.25)] {
+        let (gp, fresh) = (fitted(noise), points(300, 2));
+        assert!((gp.noise() - noise).abs() < 0.05, "{} against {noise}", gp.noise());
+        let beliefs = gp.predict(&fresh);
+        let errors = || beliefs.iter().zip(&fresh).map(|(b, p)| (b.mean - truth(p), b.sd));
+        let squares: Vec<_> = errors().map(|(error, _)| error * error).collect();
+        assert!(stats::mean(&squares).sqrt() < tolerance);
+        assert!(errors().filter(|(error, sd)| error.abs() < 2.0 * sd).count() > 260);
+    }
+}
+
+#[test]
+fn pending_results_lower_the_uncertainty_and_leave_the_mean() {
+    let (mut gp, point) = (fitted(0.1), points(1, 3));
+    let before = gp.predict(&point)[0];
+    gp.await_results(&point);
+    let after = gp.predict(&point)[0];
+    let expected = (before.sd.powi(-2) + gp.noise().powi(-2)).powf(-0.5);
+    assert_eq!(after.mean, before.mean);
+    assert!((after.sd - expected).abs() < 1e-8);
+}
+
+#[test]
+fn equal_targets_and_single_points_give_that_value() {
+    for count in [1, 7] {
+        let gp = Gp::fit(Layout::separate((0..6).collect()), &points(count, 0), &vec![0.1; count]);
+        assert!((gp.predict(&points(1, 1))[0].mean - 0.1).abs() < 1e-12);
+    }
+}

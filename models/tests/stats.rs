@@ -1,0 +1,39 @@
+//! Statistics against SciPy's answers and against simulation.
+
+use dacd_models::stats::{self, Student};
+use dacd_models::stream;
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+const A: [f64; 5] = [0.61, 0.74, 0.52, 0.80, 0.66];
+const B: [f64; 4] = [0.40, 0.58, 0.31, 0.69];
+
+#[test]
+fn welchs_interval_matches_scipy() {
+    // scipy.stats.ttest_ind(A, B, equal_var=False).confidence_interval()
+    let difference = Student::difference(&A, &B).unwrap();
+    assert!((difference.mean - difference.margin(0.05) + 0.0849943).abs() < 1e-6);
+    assert!((difference.statistic() - 1.7299223).abs() < 1e-6);
+}
+
+#[test]
+fn quantiles_and_correlation_match_numpy() {
+    assert!((stats::quantile(&stats::sorted(&A), 0.9) - 0.776).abs() < 1e-9);
+    assert!((stats::correlation(&A[..4], &B) - 0.9947495).abs() < 1e-6);
+}
+
+#[test]
+fn the_anytime_interval_survives_looking_after_every_value() {
+    let mut random = stream(0, 0);
+    let (mut anytime_misses, mut fixed_misses) = (0, 0);
+    for _ in 0..1000 {
+        let values: Vec<f64> = (0..60).map(|_| random.sample(StandardNormal)).collect();
+        let looks = || (2..=60).filter_map(|n| Student::of(&values[..n]));
+        let escapes =
+            |look: Student| look.anytime_margin(0.05).is_some_and(|m| look.mean.abs() > m);
+        anytime_misses += usize::from(looks().any(escapes));
+        fixed_misses += usize::from(looks().any(|look| look.statistic().abs() > 2.6));
+    }
+    assert!((10..=50).contains(&anytime_misses), "{anytime_misses} of 1,000");
+    assert!(fixed_misses > 100, "a fixed threshold does not: {fixed_misses} of 1,000");
+}
