@@ -1,0 +1,56 @@
+//! The incumbent: the configuration a model expects most of, which is seldom the luckiest run's.
+
+use dacd_models::{Forest, Gp, Layout, Random, stats};
+use dacd_study::{Best, History, Outcome, Phase};
+
+/// The Gaussian process's cost is cubic, so it sees only this many of the most promising runs.
+const MOST_RUNS: usize = 400;
+/// Standard deviations taken off each estimate. Luck has heavier tails than the model assumes,
+/// so a configuration with good neighbours is the safer of two that look equal.
+const CAUTION: f64 = 0.5;
+
+/// The best of the configurations tried; `None` until one that the space allows is complete.
+pub fn incumbent(history: &History, random: &mut Random) -> Option<Best> {
+    let outcomes = history.outcomes(&[Phase::Search]);
+    let eligible = |o: &Outcome| o.run.score.is_some() && history.space.allows(&o.run.config);
+    let first_eligible = outcomes.iter().position(eligible)?;
+    let mut points: Vec<_> = outcomes.iter().map(|o| history.space.encode(&o.run.config)).collect();
+    stretch(&mut points);
+    let gains: Vec<f64> = outcomes.iter().map(|outcome| outcome.gain).collect();
+
+    let mut rows: Vec<usize> = (0..outcomes.len()).collect();
+    if rows.len() > MOST_RUNS {
+        // Out-of-bag predictions ignore a run's own luck, so choosing by them biases nothing.
+        let promise = Forest::fit(&points, &gains, 32, random).out_of_bag;
+        rows.sort_by(|&a, &b| promise[b].total_cmp(&promise[a]));
+        rows.truncate(MOST_RUNS);
+        // A lone good run is invisible out of bag, and the shortlist may hold none that is allowed.
+        let extras = stats::argmax(gains.iter().copied()).into_iter().chain([first_eligible]);
+        rows.extend(extras);
+        rows.sort_unstable();
+        rows.dedup();
+    }
+    let (points, gains): (Vec<_>, Vec<_>) =
+        rows.iter().map(|&r| (points[r].clone(), gains[r])).unzip();
+    let beliefs =
+        Gp::fit(Layout::separate(history.space.owners()), &points, &gains).predict(&points);
+    let worth = |(&row, belief): (&usize, &dacd_models::Prediction)| {
+        if eligible(&outcomes[row]) { belief.mean - CAUTION * belief.sd } else { f64::NEG_INFINITY }
+    };
+    let best = stats::argmax(rows.iter().zip(&beliefs).map(worth))?;
+    Some(Best {
+        config: outcomes[rows[best]].run.config.clone(),
+        score: history.direction.orient(beliefs[best].mean),
+        confirmed: false,
+    })
+}
+
+/// Makes every column span the unit interval, since limits may be far wider than what was tried.
+fn stretch(points: &mut [Vec<f64>]) {
+    for column in 0..points[0].len() {
+        let values = points.iter().map(|point| point[column]);
+        let low = values.clone().fold(f64::INFINITY, f64::min);
+        let width = (values.fold(low, f64::max) - low).max(f64::MIN_POSITIVE);
+        points.iter_mut().for_each(|point| point[column] = (point[column] - low) / width);
+    }
+}

@@ -1,0 +1,16 @@
+//! The static search: samplers, the incumbent, explanation and bound refinement.
+//!
+//! Everything here is a function of a [`History`](dacd_study::History) and a seed.
+
+mod analysis;
+mod cube;
+mod incumbent;
+mod parzen;
+mod refine;
+mod sampler;
+mod tpe;
+
+pub use analysis::{MIN_RUNS, explain};
+pub use incumbent::incumbent;
+pub use refine::refine;
+pub use sampler::sample;
