@@ -1,0 +1,108 @@
+//! The confirmation: the incumbent against the policy on fresh seeds, with an honest interval.
+//!
+//! The error rate is split in two. A fifth pays for a test that may be looked at after every pair
+//! of runs, so that a clear result ends the study early. The rest pays for Welch's test at the
+//! planned end, which so keeps nearly all its power.
+
+use dacd_models::stats::{self, Student};
+use dacd_study::{Confirmation, Estimate, History, Phase, Run, Verdict, Winner};
+
+/// The two-sided error rate of a study's first confirmation. Each further one gets half of the
+/// last, so a policy with no gain is ever called better with a probability of at most this.
+const ERROR_RATE: f64 = 0.05;
+/// The part of it spent on stopping early.
+const EARLY_SHARE: f64 = 0.2;
+/// The chance of a verdict that `runs_to_decide` aims for.
+const POWER: f64 = 0.8;
+/// With fewer runs an arm, scores that do not vary may be chance, not certainty.
+const FEWEST_ALIKE: usize = 3;
+
+/// Judges the confirmation runs of a round; `None` until each arm has a result. `attempt` counts
+/// the study's earlier confirmations of a policy, and `planned` is this one's number of runs.
+pub fn confirmation(
+    history: &History,
+    round: usize,
+    attempt: usize,
+    planned: u64,
+    has_policy: bool,
+) -> Option<Confirmation> {
+    let runs = history.runs.iter().map(|run| &**run);
+    let runs = runs.filter(|r| r.round == round && r.phase == Phase::Confirm && r.spends_budget());
+    // Only results with no running run before them count, or quick runs would be favoured.
+    let arm = |dynamic: bool| -> Vec<&Run> {
+        let arm = runs.clone().filter(|run| run.policy.is_some() == dynamic);
+        arm.take_while(|run| run.state.is_finished()).collect()
+    };
+    let (mut fixed, mut steered) = (arm(false), arm(true));
+    let at_end = (fixed.len() + steered.len()) as u64 >= planned;
+    if has_policy && !at_end {
+        let pairs = fixed.len().min(steered.len());
+        fixed.truncate(pairs);
+        steered.truncate(pairs);
+    }
+    let failed = fixed.iter().chain(&steered).filter(|run| run.score.is_none()).count();
+    let failure = if failed > 0 { failure_gain(history) } else { 0.0 };
+    let gains = |arm: &[&Run]| -> Vec<f64> {
+        arm.iter().map(|run| history.gain(run).unwrap_or(failure)).collect()
+    };
+    let (fixed, steered) = (gains(&fixed), gains(&steered));
+    let score = |gains: &[f64]| {
+        let mean = history.direction.orient(stats::mean(gains));
+        let margin = Student::of(gains).map(|student| student.margin(ERROR_RATE));
+        (!gains.is_empty()).then(|| estimate(mean, margin, gains.len()))
+    };
+
+    let alpha = ERROR_RATE / 2f64.powi(attempt.min(30) as i32);
+    let policy = score(&steered);
+    let difference = policy.map(|_| difference(&fixed, &steered, alpha, at_end));
+    let verdict = match difference.and_then(|difference| difference.ci) {
+        Some([low, _]) if low > 0.0 => Verdict::Better,
+        Some([_, high]) if high < 0.0 => Verdict::Worse,
+        _ => Verdict::Undecided,
+    };
+    let ahead = difference.is_some_and(|difference| difference.mean > 0.0);
+    let undecided = verdict == Verdict::Undecided;
+    Some(Confirmation {
+        incumbent: score(&fixed)?,
+        policy,
+        difference,
+        level: 1.0 - alpha,
+        verdict,
+        winner: if ahead { Winner::Dynamic } else { Winner::Static },
+        runs_to_decide: undecided.then(|| runs_to_decide(&fixed, &steered, alpha / 2.0)).flatten(),
+        failed,
+    })
+}
+
+fn failure_gain(history: &History) -> f64 {
+    let outcomes = history.outcomes(&[Phase::Search, Phase::Control, Phase::Confirm]);
+    outcomes.iter().map(|outcome| outcome.gain).fold(f64::INFINITY, f64::min)
+}
+
+fn estimate(mean: f64, margin: Option<f64>, n: usize) -> Estimate {
+    Estimate { mean, ci: margin.map(|margin| [mean - margin, mean + margin]), n }
+}
+
+fn difference(fixed: &[f64], steered: &[f64], alpha: f64, at_end: bool) -> Estimate {
+    let pairs = fixed.len().min(steered.len());
+    let margin = if at_end {
+        let test = Student::difference(steered, fixed);
+        let test = test.filter(|test| test.error > 0.0 || pairs >= FEWEST_ALIKE);
+        test.map(|test| test.margin(alpha * (1.0 - EARLY_SHARE)))
+    } else {
+        let differences: Vec<f64> = steered.iter().zip(fixed).map(|(a, b)| a - b).collect();
+        Student::of(&differences).and_then(|test| test.anytime_margin(alpha * EARLY_SHARE))
+    };
+    estimate(stats::mean(steered) - stats::mean(fixed), margin, pairs)
+}
+
+/// The size of a confirmation that would show the difference seen, if it is real.
+fn runs_to_decide(fixed: &[f64], steered: &[f64], alpha: f64) -> Option<u64> {
+    let gap = Student::difference(steered, fixed).filter(|test| test.mean != 0.0)?.mean;
+    let critical = stats::normal_quantile(1.0 - alpha * (1.0 - EARLY_SHARE) / 2.0);
+    let z = critical + stats::normal_quantile(POWER);
+    let pairs = (z / gap).powi(2) * (stats::variance(fixed) + stats::variance(steered));
+    // The second term is Guenther's allowance for estimating the variance.
+    let pairs = (pairs + critical * critical / 4.0).ceil().max(FEWEST_ALIKE as f64);
+    Some((2.0 * pairs) as u64)
+}
