@@ -22,7 +22,7 @@ pub struct Evidence {
 }
 
 /// A way of learning policies.
-pub trait Learner {
+pub trait Learner: Sync {
     /// The policy for the next control run.
     fn propose(&self, evidence: &Evidence, random: &mut Random) -> Policy;
 

@@ -35,10 +35,7 @@ pub fn refine(history: &History, random: &mut Random) -> Vec<Proposal> {
     let greatest = explanation.importance.values().copied().fold(0.0, f64::max);
     let propose = |(index, (name, parameter)): (usize, (&String, &dacd_study::Parameter))| {
         let values = |ends: [f64; 2]| ends.map(|end| parameter.value(end)).to_vec();
-        let from = match &parameter.domain {
-            Domain::Choice(choices) => choices.clone(),
-            Domain::Number { bounds, .. } | Domain::List { bounds, .. } => values(bounds.ends()),
-        };
+        let from = parameter.range();
         let incumbent = best.as_ref().and_then(|best| best.config[name].as_f64());
         let ruling = match (&explanation.reason, &parameter.domain, incumbent) {
             (Some(reason), ..) => Ruling::keep(format!("not reliable: {reason}")),

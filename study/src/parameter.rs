@@ -50,6 +50,16 @@ impl Parameter {
         }
     }
 
+    /// The two bounds, or the choices.
+    pub fn range(&self) -> Vec<Value> {
+        match &self.domain {
+            Domain::Number { bounds, .. } | Domain::List { bounds, .. } => {
+                bounds.ends().map(|end| bounds.value(end)).into()
+            }
+            Domain::Choice(choices) => choices.clone(),
+        }
+    }
+
     /// Moves the bounds, as far as the limits allow.
     pub fn set_bounds(&mut self, ends: [f64; 2]) {
         if let Domain::Number { bounds, limits } | Domain::List { bounds, limits, .. } =

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Config, Invalid, Space, limits, require};
+use crate::{Config, Invalid, limits, require};
 
 /// Run seeds have this many bits, so that every random number generator accepts them.
 pub const SEED_BITS: u32 = 31;
@@ -188,8 +188,8 @@ impl Report {
         self
     }
 
-    /// Checks the names and their number.
-    pub fn check(&self, space: &Space) -> Result<(), Invalid> {
+    /// Checks names and sizes, for a run with this configuration.
+    pub fn check(&self, config: &Config) -> Result<(), Invalid> {
         require!(
             self.metrics.len() <= limits::METRICS,
             "metrics: {} are more than the limit of {}",
@@ -199,10 +199,15 @@ impl Report {
         for name in self.metrics.keys() {
             limits::check_name(name).map_err(|error| error.at("metrics"))?;
         }
-        for name in self.applied.keys() {
-            let known = || space.parameters().keys().cloned().collect::<Vec<_>>().join(", ");
+        for (name, value) in &self.applied {
             require!(
-                space.parameters().contains_key(name),
+                value.to_string().len() <= 2 * limits::TEXT_BYTES,
+                "applied: a value is limited to {} bytes",
+                2 * limits::TEXT_BYTES
+            );
+            let known = || config.keys().cloned().collect::<Vec<_>>().join(", ");
+            require!(
+                config.contains_key(name),
                 "applied: the study has no parameter {name:?}; it has {}",
                 known()
             );

@@ -1,0 +1,289 @@
+//! The background thread of a connection. It owns the socket, sends every request until it is
+//! answered, holds leases, and takes over a folder whose daemon has gone.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use dacd_protocol::{
+    Answer, Dealer, DealerEvent, Reply, Request, RequestId, RunHandle, decode_answer, encode_call,
+};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+
+use crate::Error;
+use crate::host::Host;
+use crate::link::Ids;
+use crate::spool::{Spool, Target};
+
+const TICK: Duration = Duration::from_millis(50);
+/// Requests that may be unanswered at once. It is below the daemon's queue for one client, so a
+/// backlog's answers are never dropped.
+const WINDOW: usize = 256;
+/// An unanswered request is sent again after this long, in case its answer was dropped.
+const RESEND: Duration = Duration::from_secs(5);
+/// How long a closing client goes on delivering a backlog to a daemon that answers.
+const FAREWELL: Duration = Duration::from_secs(2);
+
+/// A request on its way.
+#[derive(Debug)]
+pub(crate) struct Letter {
+    pub id: RequestId,
+    pub bytes: Vec<u8>,
+    /// Whether it carries a run's result, which is worth a disk sync.
+    pub is_ending: bool,
+    /// Who waits for the answer. Nobody does once it is spooled.
+    caller: Option<Sender<Reply>>,
+    sent: Option<Instant>,
+}
+
+impl Letter {
+    pub fn new(
+        id: RequestId,
+        bytes: Vec<u8>,
+        is_ending: bool,
+        caller: Option<Sender<Reply>>,
+    ) -> Self {
+        Self { id, bytes, is_ending, caller, sent: None }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Command {
+    Post(Letter),
+    /// The caller gave up, and the request may be lost.
+    Withdraw(RequestId),
+    /// The caller stops waiting, and the request must still be delivered.
+    Spool(RequestId, Sender<()>),
+    Hold(RunHandle, Duration),
+    Release(RequestId),
+    AwaitConnection(Sender<()>),
+    AwaitDelivery(Sender<usize>),
+    Close,
+}
+
+/// What callers can see of the courier without asking it.
+#[derive(Debug, Default)]
+pub(crate) struct Status {
+    connected: AtomicBool,
+    /// A report went unanswered, and nothing has been heard since.
+    stalled: AtomicBool,
+    /// Why the folder could not be taken over.
+    failure: Mutex<Option<Error>>,
+}
+
+impl Status {
+    pub fn is_connected(&self) -> bool {
+        self.connected.load(Ordering::Relaxed)
+    }
+
+    pub fn is_responsive(&self) -> bool {
+        self.is_connected() && !self.stalled.load(Ordering::Relaxed)
+    }
+
+    pub fn take_failure(&self) -> Option<Error> {
+        self.failure.lock().ok()?.take()
+    }
+
+    fn set_failure(&self, error: Option<Error>) {
+        if let Ok(mut failure) = self.failure.lock() {
+            *failure = error;
+        }
+    }
+}
+
+struct Lease {
+    run: RunHandle,
+    interval: Duration,
+    renewed: Instant,
+}
+
+pub(crate) struct Courier {
+    dealer: Dealer,
+    ids: Arc<Ids>,
+    status: Arc<Status>,
+    /// Unanswered requests, oldest first, so that a run's end never overtakes its reports.
+    letters: VecDeque<Letter>,
+    leases: HashMap<RequestId, Lease>,
+    spool: Spool,
+    /// Letters that nobody waits for: those still to deliver, and those delivered.
+    spooled: usize,
+    delivered: usize,
+    awaiting_connection: Vec<Sender<()>>,
+    awaiting_delivery: Vec<Sender<usize>>,
+    host: Option<Host>,
+}
+
+impl Courier {
+    pub fn spawn(
+        target: Target,
+        ids: Arc<Ids>,
+        status: Arc<Status>,
+    ) -> Result<(UnboundedSender<Command>, JoinHandle<()>), Error> {
+        let failed =
+            |error: &dyn std::fmt::Display| Error::Client(format!("cannot connect: {error}"));
+        let host = target.folder.clone().map(Host::new).transpose()?;
+        let (commands, inbox) = unbounded_channel();
+        let work = move || {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+            let served = runtime.map_err(|error| failed(&error)).and_then(|runtime| {
+                runtime.block_on(async {
+                    let dealer = Dealer::connect(&target.endpoint).await.map_err(|e| failed(&e))?;
+                    Self::new(dealer, target, ids, status, host)
+                        .serve(inbox)
+                        .await
+                        .map_err(|e| failed(&e))
+                })
+            });
+            served.unwrap_or_else(|error| tracing::error!("{error}"));
+        };
+        let thread = std::thread::Builder::new().name("dacd-client".into()).spawn(work);
+        Ok((commands, thread.map_err(|error| failed(&error))?))
+    }
+
+    fn new(
+        dealer: Dealer,
+        target: Target,
+        ids: Arc<Ids>,
+        status: Arc<Status>,
+        host: Option<Host>,
+    ) -> Self {
+        let mut spool = Spool::new(target);
+        let letters: VecDeque<_> = spool.adopt().into();
+        Self {
+            dealer,
+            ids,
+            status,
+            spooled: letters.len(),
+            delivered: 0,
+            letters,
+            leases: HashMap::new(),
+            spool,
+            awaiting_connection: Vec::new(),
+            awaiting_delivery: Vec::new(),
+            host,
+        }
+    }
+
+    async fn serve(
+        mut self,
+        mut inbox: UnboundedReceiver<Command>,
+    ) -> Result<(), dacd_protocol::TransportError> {
+        let mut ticks = tokio::time::interval(TICK);
+        ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        let mut closing: Option<Instant> = None;
+        loop {
+            tokio::select! {
+                command = inbox.recv(), if closing.is_none() => match command {
+                    None | Some(Command::Close) => closing = Some(Instant::now()),
+                    Some(command) => self.obey(command),
+                },
+                event = self.dealer.next() => self.observe(event?),
+                _ = ticks.tick() => self.tick(),
+            }
+            self.send();
+            if self.spooled == 0 {
+                self.spool.clear();
+                self.awaiting_delivery.drain(..).for_each(|waiter| _ = waiter.send(self.delivered));
+            }
+            let delivering = self.spooled > 0 && self.status.is_responsive();
+            if closing.is_some_and(|since| !delivering || since.elapsed() > FAREWELL) {
+                return Ok(());
+            }
+        }
+    }
+
+    fn obey(&mut self, command: Command) {
+        match command {
+            Command::Post(letter) => self.letters.push_back(letter),
+            Command::Withdraw(id) => self.letters.retain(|letter| letter.id != id),
+            Command::Spool(id, done) => {
+                if let Some(letter) = self.letters.iter_mut().rev().find(|letter| letter.id == id) {
+                    if !self.status.stalled.swap(true, Ordering::Relaxed) {
+                        tracing::warn!(
+                            "the daemon does not answer; training goes on, and reports are kept for it"
+                        );
+                    }
+                    letter.caller = None;
+                    self.spooled += 1;
+                    self.spool.append(letter);
+                }
+                _ = done.send(());
+            }
+            Command::Hold(run, interval) => {
+                self.leases
+                    .insert(run.key.clone(), Lease { run, interval, renewed: Instant::now() });
+            }
+            Command::Release(key) => drop(self.leases.remove(&key)),
+            Command::AwaitConnection(waiter) => self.awaiting_connection.push(waiter),
+            Command::AwaitDelivery(waiter) => self.awaiting_delivery.push(waiter),
+            Command::Close => {}
+        }
+    }
+
+    fn observe(&mut self, event: DealerEvent) {
+        match event {
+            DealerEvent::Connected => {
+                self.letters.iter_mut().take(WINDOW).for_each(|letter| letter.sent = None);
+                self.status.connected.store(true, Ordering::Relaxed);
+                self.status.set_failure(None);
+            }
+            DealerEvent::Disconnected => self.status.connected.store(false, Ordering::Relaxed),
+            DealerEvent::Message(bytes) => match decode_answer(&bytes) {
+                Ok(answer) => self.receive(answer),
+                Err(error) => self.status.set_failure(Some(Error::Client(format!(
+                    "the daemon's answer cannot be read ({error}); is it of the same version?"
+                )))),
+            },
+        }
+    }
+
+    fn receive(&mut self, Answer { id, reply }: Answer) {
+        self.status.stalled.store(false, Ordering::Relaxed);
+        let position =
+            self.letters.iter().take(WINDOW).position(|letter| Some(&letter.id) == id.as_ref());
+        let Some(letter) = position.and_then(|position| self.letters.remove(position)) else {
+            return;
+        };
+        if let Some(caller) = letter.caller {
+            _ = caller.send(reply);
+            return;
+        }
+        (self.spooled, self.delivered) = (self.spooled - 1, self.delivered + 1);
+        if let Reply::Error(refusal) = reply {
+            tracing::warn!("a delayed report was refused: {refusal}");
+        }
+    }
+
+    fn tick(&mut self) {
+        let connected = self.status.is_connected();
+        if let Some(Err(error)) = self.host.as_mut().map(|host| host.watch(connected)) {
+            self.status.set_failure(Some(error));
+        }
+        let due = |lease: &&mut Lease| connected && lease.renewed.elapsed() >= lease.interval;
+        for lease in self.leases.values_mut().filter(due) {
+            let beat = encode_call(self.ids.next(), Request::Heartbeat { run: lease.run.clone() });
+            if beat.is_ok_and(|bytes| self.dealer.send(&bytes)) {
+                lease.renewed = Instant::now();
+            }
+        }
+    }
+
+    fn send(&mut self) {
+        if !self.status.is_connected() {
+            return;
+        }
+        self.awaiting_connection.drain(..).for_each(|waiter| _ = waiter.send(()));
+        let now = Instant::now();
+        for letter in self.letters.iter_mut().take(WINDOW) {
+            if letter.sent.is_none_or(|sent| now - sent >= RESEND) {
+                if !self.dealer.send(&letter.bytes) {
+                    break;
+                }
+                letter.sent = Some(now);
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The Rust client of dacd.
+//!
+//! ```
+//! use dacd_client::{Client, Declaration, Report, Spec};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let client = Client::local(folder.path())?;
+//! let spec = Spec::new("demo", 12).with("rate", Declaration::float(1e-4, 1e-1).log());
+//! let study = client.study(&spec)?;
+//! while let Some(mut run) = study.start()? {
+//!     let values = run.report(Report::at(0))?;
+//!     let rate = values["rate"].as_f64().unwrap();
+//!     run.finish(-(rate.log10() + 3.0).abs())?;
+//! }
+//! println!("{:?}", study.best()?.config);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Losing the daemon never stalls training: a run keeps its last values, and its reports wait on
+//! disk until they can be delivered.
+
+mod client;
+mod courier;
+mod host;
+mod link;
+mod run;
+mod spool;
+mod study;
+
+pub use client::{Client, Flushed, default_folder, flush};
+pub use dacd_protocol::{Endpoint, Overview, Refusal, RefusalKind, Stage, Summary};
+pub use dacd_study::{
+    Best, Config, Declaration, Direction, Exchange, Explanation, Phase, Proposal, Report,
+    Run as RunRecord, RunId, RunState, Schedule, Spec, Value,
+};
+pub use run::Run;
+pub use study::Study;
+
+/// Why a call failed.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The request was refused, and had no effect.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// No daemon answers.
+    #[error("no daemon answers at {0}; start one with `dacd serve`")]
+    Unreachable(Endpoint),
+    /// A daemon could not be embedded.
+    #[error(transparent)]
+    Daemon(#[from] dacd_daemon::Error),
+    /// The folder's daemon runs on another machine.
+    #[error(
+        "the data folder is in use by {0}, and only one machine can use it; run the workers on \
+         that machine, or give this one a folder of its own"
+    )]
+    OtherHost(dacd_daemon::Holder),
+    /// The wait was given up, as [`Client::interrupt_when`] asked.
+    #[error("interrupted")]
+    Interrupted,
+    /// The client itself cannot work.
+    #[error("{0}")]
+    Client(String),
+}
+
+impl From<dacd_study::Invalid> for Error {
+    fn from(invalid: dacd_study::Invalid) -> Self {
+        Self::Refused(invalid.into())
+    }
+}
+
+/// The value inside the expected kind of reply.
+macro_rules! reply_as {
+    ($reply:expr, $kind:ident) => {
+        match $reply {
+            dacd_protocol::Reply::$kind(value) => Ok(value),
+            other => Err($crate::Error::Client(format!("the daemon gave an odd reply: {other:?}"))),
+        }
+    };
+}
+use reply_as;

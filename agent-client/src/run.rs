@@ -1,0 +1,108 @@
+//! One run, from the worker's side.
+
+use std::sync::Arc;
+
+use dacd_protocol::{Assignment, Ending, Reply, Request};
+use dacd_study::{Config, Phase, Report, RunId};
+
+use crate::Error;
+use crate::link::Link;
+
+/// A run to train. Heartbeats hold its lease for as long as it exists. Dropping it without
+/// [`finish`](Self::finish) marks it failed.
+#[derive(Debug)]
+pub struct Run {
+    link: Arc<Link>,
+    assignment: Assignment,
+    should_stop: bool,
+    ended: bool,
+}
+
+impl Run {
+    pub(crate) fn new(link: Arc<Link>, assignment: Assignment) -> Self {
+        link.hold(&assignment);
+        Self { link, assignment, should_stop: false, ended: false }
+    }
+
+    /// Its number in the study.
+    pub fn id(&self) -> RunId {
+        self.assignment.run.id
+    }
+
+    /// What it is for.
+    pub fn phase(&self) -> Phase {
+        self.assignment.phase
+    }
+
+    /// The seed to train with.
+    pub fn seed(&self) -> u64 {
+        self.assignment.seed
+    }
+
+    /// The study's run length, if it declares one.
+    pub fn steps(&self) -> Option<u64> {
+        self.assignment.steps
+    }
+
+    /// Every parameter's current value.
+    pub fn config(&self) -> &Config {
+        &self.assignment.config
+    }
+
+    /// Whether the daemon has no more use for this run.
+    pub fn should_stop(&self) -> bool {
+        self.should_stop
+    }
+
+    /// Reports progress, and returns every parameter's current value. If the daemon is slow or
+    /// gone, these are the last values, and the report is delivered later.
+    pub fn report(&mut self, report: Report) -> Result<&Config, Error> {
+        report.check(self.config())?;
+        let request = Request::Report { run: self.assignment.run.clone(), report };
+        if let Some(Reply::Values { config, stop }) = self.link.tell(request)? {
+            (self.assignment.config, self.should_stop) = (config, stop);
+        }
+        Ok(self.config())
+    }
+
+    /// Ends the run with its final score. NaN or infinity marks it failed, and is no error.
+    pub fn finish(self, score: f64) -> Result<(), Error> {
+        self.end(Ending::Finished { score, reward: None })
+    }
+
+    /// Like [`finish`](Self::finish), with what was earned after the last report.
+    pub fn finish_with_reward(self, score: f64, reward: f64) -> Result<(), Error> {
+        self.end(Ending::Finished { score, reward: Some(reward) })
+    }
+
+    /// Ends the run as failed. It spends budget, and counts against its configuration.
+    pub fn fail(self, cause: impl ToString) -> Result<(), Error> {
+        self.end(Ending::Failed { cause: cause.to_string() })
+    }
+
+    /// Ends the run through no fault of its configuration. Its budget is returned.
+    pub fn interrupt(self, cause: impl ToString) -> Result<(), Error> {
+        self.end(Ending::Interrupted { cause: cause.to_string() })
+    }
+
+    fn end(mut self, ending: Ending) -> Result<(), Error> {
+        self.conclude(ending)
+    }
+
+    fn conclude(&mut self, ending: Ending) -> Result<(), Error> {
+        self.ended = true;
+        self.link.release(&self.assignment.run);
+        self.link.tell(Request::End { run: self.assignment.run.clone(), ending }).map(drop)
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        let cause = if std::thread::panicking() { "it panicked" } else { "it was left unfinished" };
+        if !self.ended
+            && let Err(error) = self.conclude(Ending::Failed { cause: cause.into() })
+        {
+            tracing::warn!(run = self.id().0, "{error}");
+        }
+    }
+}

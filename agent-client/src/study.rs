@@ -1,0 +1,116 @@
+//! A study: its runs to train, and its results.
+
+use std::sync::Arc;
+
+use dacd_protocol::{Overview, Page, RefusalKind, Reply, Request, Summary};
+use dacd_study::{Best, Exchange, Explanation, Proposal, RunId, Schedule};
+
+use crate::link::Link;
+use crate::{Error, Run, RunRecord, reply_as};
+
+/// A study on a daemon.
+#[derive(Debug, Clone)]
+pub struct Study {
+    link: Arc<Link>,
+    name: String,
+}
+
+impl Study {
+    pub(crate) fn new(link: Arc<Link>, name: String) -> Self {
+        Self { link, name }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The next run, or `None` once the study is over. It waits while open runs could still return
+    /// budget or open a phase, and through a restart of the daemon.
+    pub fn start(&self) -> Result<Option<Run>, Error> {
+        loop {
+            match self.link.ask_patiently(Request::Start { study: self.name.clone() })? {
+                Reply::Wait {} => {}
+                Reply::Over {} => return Ok(None),
+                reply => return Ok(Some(Run::new(self.link.clone(), reply_as!(reply, Run)?))),
+            }
+        }
+    }
+
+    /// Its runs, one after another, until it is over or a call fails.
+    pub fn iter(&self) -> impl Iterator<Item = Result<Run, Error>> {
+        let mut failed = false;
+        std::iter::from_fn(move || {
+            let next = if failed { None } else { self.start().transpose() };
+            failed = !matches!(next, Some(Ok(_)));
+            next
+        })
+    }
+
+    /// A run of the winner, frozen, outside the budget.
+    pub fn deploy(&self, seed: u64) -> Result<Run, Error> {
+        let reply = self.link.ask(Request::Deploy { study: self.name.clone(), seed })?;
+        Ok(Run::new(self.link.clone(), reply_as!(reply, Run)?))
+    }
+
+    /// How far it is.
+    pub fn overview(&self) -> Result<Overview, Error> {
+        reply_as!(self.link.ask(Request::Overview { study: self.name.clone() })?, Overview)
+    }
+
+    /// Its results.
+    pub fn summary(&self) -> Result<Summary, Error> {
+        Ok(*reply_as!(self.link.ask(Request::Show { study: self.name.clone() })?, Summary)?)
+    }
+
+    /// The recommended fixed values, and their expected score.
+    pub fn best(&self) -> Result<Best, Error> {
+        let none =
+            || RefusalKind::NotReady.because(format!("{:?} has no complete run yet", self.name));
+        Ok(self.summary()?.best.ok_or_else(none)?)
+    }
+
+    /// Its history, in starting order, deployments included.
+    pub fn runs(&self) -> Result<Vec<RunRecord>, Error> {
+        all_pages(|from| {
+            reply_as!(self.link.ask(Request::Runs { study: self.name.clone(), from })?, Runs)
+        })
+    }
+
+    /// A run's reports, each with the values that were sent back.
+    pub fn reports(&self, run: RunId) -> Result<Vec<Exchange>, Error> {
+        all_pages(|from| {
+            reply_as!(
+                self.link.ask(Request::Reports { study: self.name.clone(), run, from })?,
+                Reports
+            )
+        })
+    }
+
+    /// Which parameters matter.
+    pub fn explain(&self) -> Result<Explanation, Error> {
+        reply_as!(self.link.ask(Request::Explain { study: self.name.clone() })?, Explanation)
+    }
+
+    /// A proposal for each parameter's bounds. With `apply` they are made, widenings too.
+    pub fn refine(&self, apply: bool) -> Result<Vec<Proposal>, Error> {
+        reply_as!(self.link.ask(Request::Refine { study: self.name.clone(), apply })?, Proposals)
+    }
+
+    /// What the best policy does over training, whether or not it won.
+    pub fn schedule(&self) -> Result<Schedule, Error> {
+        reply_as!(self.link.ask(Request::Schedule { study: self.name.clone() })?, Schedule)
+    }
+}
+
+pub(crate) fn all_pages<T>(
+    read: impl Fn(usize) -> Result<Page<T>, Error>,
+) -> Result<Vec<T>, Error> {
+    let (mut items, mut next) = (Vec::new(), Some(0));
+    while let Some(from) = next {
+        let page = read(from)?;
+        items.extend(page.items);
+        next = page.next;
+    }
+    Ok(items)
+}

@@ -1,0 +1,249 @@
+//! Carrying out the plan: starting jobs, taking in their results, and handing runs to workers.
+
+use dacd_models::stream;
+use dacd_policies::{Evidence, Policy, learner};
+use dacd_protocol::{Assignment, Refusal, Reply, RequestId, RunHandle, Stage};
+use dacd_study::{Config, Metrics, Phase, PolicyId, Run, RunId, RunState, SEED_BITS};
+use rand::RngExt;
+
+use super::job::{Finished, Output, Purpose, Stream, traces};
+use super::plan::{Next, Step};
+use super::study::Study;
+use super::{Ticket, Turn};
+
+/// Seconds a worker's request waits for a run before the worker is told to ask again. It is
+/// short so that few runs go to workers that have died meanwhile.
+const PATIENCE: f64 = 1.0;
+
+/// A worker that asked for a run.
+#[derive(Debug)]
+pub(super) struct Waiter {
+    ticket: Ticket,
+    key: RequestId,
+    since: f64,
+}
+
+impl Study {
+    pub fn start(&mut self, ticket: Ticket, key: RequestId, turn: &mut Turn) -> Option<Reply> {
+        let repeat = self.repeat(&key);
+        if repeat.is_none() {
+            self.waiters.push_back(Waiter { ticket, key, since: turn.now.steady });
+            self.stirred = true;
+        }
+        repeat
+    }
+
+    /// The run that this request got before. If that is lost, the worker never had it.
+    pub fn repeat(&self, key: &RequestId) -> Option<Reply> {
+        let id = *self.started.get(key)?;
+        (self.history.runs[id.0].state != RunState::Lost).then(|| self.assignment(id))
+    }
+
+    /// Takes every step that is possible now.
+    pub fn advance(&mut self, turn: &mut Turn) {
+        while !self.busy && std::mem::take(&mut self.stirred) {
+            let wanted = !self.waiters.is_empty();
+            match self.next() {
+                Next::Work(Step::Sample | Step::Propose) | Next::Confirm { .. } if !wanted => {}
+                Next::Work(step) => self.work(step, turn),
+                Next::Confirm { steered } => {
+                    let policy = self.round().policy.filter(|_| steered);
+                    self.hand_out(Phase::Confirm, self.incumbent_config(), policy, turn);
+                }
+                Next::CloseRound => {
+                    self.round_mut().confirmation = self.judge();
+                    self.enter(Stage::Done, turn);
+                }
+                Next::BeginRound => {
+                    self.begin_round();
+                    self.enter(Stage::Search, turn);
+                }
+                Next::Wait => {}
+                Next::Over => self.dismiss(Ok(Reply::Over {}), turn),
+            }
+        }
+    }
+
+    pub fn expire_waiters(&mut self, turn: &mut Turn) {
+        let overdue = |waiter: &mut Waiter| turn.now.steady - waiter.since >= PATIENCE;
+        let overdue = std::iter::from_fn(|| self.waiters.pop_front_if(overdue));
+        let tickets: Vec<_> =
+            if self.busy { Vec::new() } else { overdue.map(|w| w.ticket).collect() };
+        tickets.into_iter().for_each(|ticket| turn.reply(ticket, Ok(Reply::Wait {})));
+    }
+
+    fn dismiss(&mut self, reply: Result<Reply, Refusal>, turn: &mut Turn) {
+        self.waiters.drain(..).for_each(|waiter| turn.reply(waiter.ticket, reply.clone()));
+    }
+
+    fn enter(&mut self, stage: Stage, turn: &mut Turn) {
+        tracing::info!(study = self.name(), phase = %stage, "phase entered");
+        self.round_mut().stage = stage;
+        self.save(turn);
+    }
+
+    fn incumbent_config(&self) -> Config {
+        self.round().best.as_ref().map(|best| best.config.clone()).unwrap_or_default()
+    }
+
+    /// What the learner knows, if the round has got as far as learning.
+    pub fn evidence(&self) -> Option<Evidence> {
+        Some(Evidence {
+            start: self.policies[self.round().start?.0].clone(),
+            history: self.history.clone(),
+            policies: self.policies.clone(),
+            runs_left: self.room(),
+        })
+    }
+
+    fn work(&mut self, step: Step, turn: &mut Turn) {
+        self.busy = true;
+        let spec = &self.record.spec;
+        let (sampler, learner, steps) = (spec.sampler, learner(spec.learner), spec.steps);
+        let mut random = self.random(match step {
+            Step::Sample | Step::Propose => Stream::Run(self.tally.issued),
+            Step::Refine => Stream::Analysis,
+            Step::CloseSearch => Stream::Incumbent,
+            Step::CloseControl => Stream::Policy,
+        });
+        let (history, evidence, searched) =
+            (self.history.clone(), self.evidence(), self.tally.searched);
+        self.spawn(Purpose::Step(step), turn, move |archive| {
+            let random = &mut random;
+            Ok(match step {
+                Step::Sample => Output::Config(dacd_search::sample(sampler, &history, random)),
+                Step::Refine => Output::Proposals(dacd_search::refine(&history, random), searched),
+                Step::Propose => Output::Policy(evidence.map(|e| learner.propose(&e, random))),
+                Step::CloseControl => {
+                    Output::Policy(evidence.and_then(|e| learner.recommend(&e, random)))
+                }
+                Step::CloseSearch => {
+                    let best = dacd_search::incumbent(&history, random);
+                    let mut start = None;
+                    if let (Some(best), Some(_)) = (&best, history.space.dynamic().next()) {
+                        let traces = traces(archive, &history, |run| run.phase == Phase::Search)?;
+                        let (space, config) = (history.space.clone(), best.config.clone());
+                        start = Some(Policy::holding(space, config, steps, &traces));
+                    }
+                    Output::Incumbent(best, start)
+                }
+            })
+        });
+    }
+
+    pub fn job_finished(&mut self, finished: Finished, turn: &mut Turn) {
+        let current = finished.revision == self.revision;
+        let step = match finished.purpose {
+            Purpose::Step(step) => step,
+            Purpose::Query(ticket, call) => {
+                return self.query_finished(ticket, *call, finished.result, current, turn);
+            }
+        };
+        (self.busy, self.stirred) = (false, true);
+        // A lost run may have come back, or the spec changed, while the job was at work.
+        if !current || self.next() != Next::Work(step) {
+            return;
+        }
+        match finished.result {
+            Ok(output) => self.take(step, output, turn),
+            Err(refusal) => {
+                // The next request tries again.
+                self.stirred = false;
+                self.dismiss(Err(refusal), turn);
+            }
+        }
+    }
+
+    fn take(&mut self, step: Step, output: Output, turn: &mut Turn) {
+        match (step, output) {
+            (Step::Sample, Output::Config(config)) => {
+                self.hand_out(Phase::Search, config, None, turn)
+            }
+            (Step::Propose, Output::Policy(Some(policy))) => {
+                let policy = self.add_policy(policy, turn);
+                self.hand_out(Phase::Control, self.incumbent_config(), Some(policy), turn);
+            }
+            (Step::Refine, Output::Proposals(proposals, searched)) => {
+                self.record.refined_at = searched;
+                self.move_bounds(proposals, false, turn);
+            }
+            (Step::CloseSearch, Output::Incumbent(best, start)) => {
+                let stage = if best.is_some() { Stage::Control } else { Stage::Done };
+                self.round_mut().start = start.map(|start| self.add_policy(start, turn));
+                self.round_mut().best = best;
+                self.enter(stage, turn);
+            }
+            (Step::CloseControl, Output::Policy(policy)) => {
+                self.round_mut().planned = self.unspent();
+                // A policy that cannot be confirmed would only hide the last one that was.
+                let policy = policy.filter(|_| self.round().planned > 0);
+                self.round_mut().policy = policy.map(|policy| self.add_policy(policy, turn));
+                self.enter(Stage::Confirm, turn);
+            }
+            (step, output) => unreachable!("{step:?} gave {output:?}"),
+        }
+    }
+
+    /// Gives a run to the worker that has waited longest, and to any repeats of its request.
+    fn hand_out(
+        &mut self,
+        phase: Phase,
+        config: Config,
+        policy: Option<PolicyId>,
+        turn: &mut Turn,
+    ) {
+        let Some(key) = self.waiters.front().map(|waiter| waiter.key.clone()) else { return };
+        let seed = run_seed(self.record.spec.seed, self.tally.issued);
+        let reply = self.begin_run(key.clone(), phase, seed, config, policy, turn);
+        for waiter in self.waiters.iter().filter(|waiter| waiter.key == key) {
+            turn.reply(waiter.ticket, Ok(reply.clone()));
+        }
+        self.waiters.retain(|waiter| waiter.key != key);
+    }
+
+    pub fn begin_run(
+        &mut self,
+        key: RequestId,
+        phase: Phase,
+        seed: u64,
+        mut config: Config,
+        policy: Option<PolicyId>,
+        turn: &mut Turn,
+    ) -> Reply {
+        config.extend(
+            policy.into_iter().flat_map(|id| self.policies[id.0].decide(0, &Metrics::new())),
+        );
+        let (id, round, started) =
+            (RunId(self.history.runs.len()), self.round_index(), turn.now.wall);
+        tracing::debug!(study = self.name(), run = id.0, %phase, seed, "run started");
+        self.add_run(
+            Run { phase, round, policy, started, ..Run::new(id, seed, config) },
+            key,
+            turn,
+        );
+        self.assignment(id)
+    }
+
+    fn assignment(&self, id: RunId) -> Reply {
+        let (run, spec) = (&self.history.runs[id.0], &self.record.spec);
+        Reply::Run(Assignment {
+            run: RunHandle { study: spec.name.clone(), id, key: self.claims[id.0].key.clone() },
+            phase: run.phase,
+            seed: run.seed,
+            config: run.config.clone(),
+            steps: spec.steps,
+            lease: spec.lease,
+        })
+    }
+}
+
+/// The seed of a study's `ordinal`th run. Every step here is a bijection on 31 bits, so no seed
+/// comes twice, and no test seed was ever tuned on.
+fn run_seed(study_seed: u64, ordinal: u64) -> u64 {
+    let mut keys = stream(study_seed, Stream::Seeds.index());
+    (0..3).fold(ordinal, |seed, _| {
+        let [offset, factor]: [u64; 2] = keys.random();
+        let mixed = seed.wrapping_add(offset).wrapping_mul(factor | 1) % (1 << SEED_BITS);
+        mixed ^ (mixed >> 15)
+    })
+}

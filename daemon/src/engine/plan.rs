@@ -1,0 +1,138 @@
+//! A study's plan: how the budget is divided, and what has to happen next.
+
+use dacd_policies::confirmation;
+use dacd_protocol::Stage;
+use dacd_study::{Confirmation, Phase, Verdict};
+
+use super::study::Study;
+
+/// A round with fewer runs than this only searches.
+const FEWEST_TO_DIVIDE: u64 = 8;
+/// Runs in each arm of the smallest confirmation: the fewest that give an interval.
+const FEWEST_PER_ARM: u64 = 2;
+/// Between refinements the finished search runs grow by this many, and by at least an eighth.
+const REFINE_EVERY: u64 = 10;
+/// With fewer search runs to come, new bounds would hardly be used.
+const FEWEST_AFTER_REFINING: u64 = 5;
+
+/// Work that needs a model, and so a job.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Step {
+    /// Choose a search run's configuration.
+    Sample,
+    /// Choose a control run's policy.
+    Propose,
+    /// Move the bounds.
+    Refine,
+    /// Choose the incumbent, which ends the search.
+    CloseSearch,
+    /// Choose the policy, which ends the control phase.
+    CloseControl,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Next {
+    Work(Step),
+    /// Start a confirmation run, of the policy or of the incumbent.
+    Confirm {
+        steered: bool,
+    },
+    CloseRound,
+    BeginRound,
+    /// Running runs will return budget or end the phase.
+    Wait,
+    Over,
+}
+
+impl Study {
+    /// The current round's runs: its own share of the budget, and what earlier rounds left.
+    fn round_budget(&self) -> u64 {
+        let own = self.tally.search + self.tally.control + self.tally.fixed + self.tally.steered;
+        self.round().until.saturating_sub(self.tally.spent - own)
+    }
+
+    /// The round's planned search runs and confirmation runs. Control has what lies between.
+    fn quotas(&self) -> (u64, u64) {
+        let (budget, shares) = (self.round_budget(), self.record.spec.shares);
+        let dynamic = self.record.space.dynamic().next().is_some();
+        if budget < FEWEST_TO_DIVIDE || (!dynamic && shares.confirm == 0.0) {
+            return (budget, 0);
+        }
+        let part =
+            |share: f64| budget as f64 * share / (shares.search + shares.control + shares.confirm);
+        let arms = if dynamic { 2 } else { 1 };
+        let per_arm = (part(shares.confirm) / arms as f64).round() as u64;
+        let confirm = arms * per_arm.clamp(FEWEST_PER_ARM, budget / arms);
+        let rest = budget - confirm;
+        let search =
+            if dynamic && shares.control > 0.0 { part(shares.search).round() as u64 } else { rest };
+        (search.min(rest), confirm)
+    }
+
+    /// The runs that the round has left once its search and control runs are counted.
+    pub fn unspent(&self) -> u64 {
+        self.round_budget().saturating_sub(self.tally.search + self.tally.control)
+    }
+
+    /// How many more runs the current phase may start.
+    pub fn room(&self) -> u64 {
+        let (search, confirm) = self.quotas();
+        match self.round().stage {
+            Stage::Search => search.saturating_sub(self.tally.search),
+            Stage::Control if self.round().start.is_some() => {
+                self.unspent().saturating_sub(confirm)
+            }
+            Stage::Confirm => {
+                self.round().planned.saturating_sub(self.tally.fixed + self.tally.steered)
+            }
+            Stage::Control | Stage::Done => 0,
+        }
+    }
+
+    pub fn next(&self) -> Next {
+        let (room, round) = (self.room(), self.round());
+        let once_all_have_ended = |next| if self.tally.running > 0 { Next::Wait } else { next };
+        match round.stage {
+            Stage::Search if self.refinement_is_due(room) => Next::Work(Step::Refine),
+            Stage::Search if room > 0 => Next::Work(Step::Sample),
+            // The later phases need an incumbent, so the search goes on until a run works.
+            Stage::Search if self.unspent() > 0 && !self.has_candidate() => {
+                once_all_have_ended(Next::Work(Step::Sample))
+            }
+            Stage::Search => once_all_have_ended(Next::Work(Step::CloseSearch)),
+            Stage::Control if room > 0 => Next::Work(Step::Propose),
+            Stage::Control => once_all_have_ended(Next::Work(Step::CloseControl)),
+            Stage::Confirm if room > 0 && !self.is_decided() => Next::Confirm {
+                steered: round.policy.is_some() && self.tally.steered < self.tally.fixed,
+            },
+            Stage::Confirm => once_all_have_ended(Next::CloseRound),
+            Stage::Done if round.until < self.record.spec.runs => Next::BeginRound,
+            Stage::Done => Next::Over,
+        }
+    }
+
+    fn refinement_is_due(&self, room: u64) -> bool {
+        let last = self.record.refined_at;
+        let due = (last + REFINE_EVERY.max(last / 8)).max(dacd_search::MIN_RUNS as u64);
+        self.record.spec.refine && room >= FEWEST_AFTER_REFINING && self.tally.searched >= due
+    }
+
+    fn has_candidate(&self) -> bool {
+        let mut search = self.history.runs.iter().rev().filter(|run| run.phase == Phase::Search);
+        search.any(|run| run.score.is_some() && self.record.space.allows(&run.config))
+    }
+
+    /// Whether the confirmation may stop early. It only does so after a whole pair.
+    fn is_decided(&self) -> bool {
+        self.tally.fixed == self.tally.steered
+            && self.judge().is_some_and(|confirmation| confirmation.verdict != Verdict::Undecided)
+    }
+
+    /// The current round's confirmation as it stands.
+    pub fn judge(&self) -> Option<Confirmation> {
+        let (index, round) = (self.round_index(), self.round());
+        let earlier = self.record.rounds[..index].iter();
+        let attempt = earlier.filter(|round| round.policy.is_some() && round.planned > 0).count();
+        confirmation(&self.history, index, attempt, round.planned, round.policy.is_some())
+    }
+}

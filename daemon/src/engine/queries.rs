@@ -1,0 +1,202 @@
+//! Questions about a study, and deploying its winner. Those that need a model become jobs.
+
+use dacd_policies::{learner, schedule};
+use dacd_protocol::{Call, Overview, Refusal, RefusalKind, Reply, Request, Stage, Summary, page};
+use dacd_study::{Best, Confirmation, Phase, PolicyId, Run, Schedule, Winner, require};
+
+use super::job::{Output, Purpose, Stream, traces};
+use super::record::Round;
+use super::study::Study;
+use super::{Ticket, Turn};
+
+impl Study {
+    /// The rounds whose conclusions hold, latest first.
+    fn valid_rounds(&self) -> impl Iterator<Item = &Round> {
+        self.record.rounds[self.record.first_valid_round..].iter().rev()
+    }
+
+    /// The latest incumbent that a search ended with.
+    fn best(&self) -> Option<Best> {
+        let (round, best) =
+            self.valid_rounds().find_map(|round| Some((round, round.best.clone()?)))?;
+        let measured = round.confirmation.as_ref().map(|confirmation| confirmation.incumbent.mean);
+        Some(Best { score: measured.unwrap_or(best.score), confirmed: measured.is_some(), ..best })
+    }
+
+    /// The latest round that was confirmed to its end.
+    fn confirmed(&self) -> Option<(&Round, &Confirmation)> {
+        self.valid_rounds().find_map(|round| Some((round, round.confirmation.as_ref()?)))
+    }
+
+    /// The policy and its score, if it is the winner.
+    fn winning_policy(&self) -> Option<(PolicyId, f64)> {
+        let (round, confirmation) =
+            self.confirmed().filter(|(_, c)| c.winner == Winner::Dynamic)?;
+        Some((round.policy?, confirmation.policy?.mean))
+    }
+
+    pub fn overview(&self) -> Overview {
+        Overview {
+            name: self.name().into(),
+            phase: self.round().stage,
+            budget: self.record.spec.runs,
+            finished: self.tally.spent - self.tally.running,
+            failed: self.tally.failed,
+            running: self.tally.running,
+            score: self
+                .winning_policy()
+                .map(|(_, score)| score)
+                .or_else(|| Some(self.best()?.score)),
+        }
+    }
+
+    fn summary(&self, best: Option<Best>) -> Reply {
+        let provisional = (self.round().stage == Stage::Confirm).then(|| self.judge()).flatten();
+        Reply::Summary(Box::new(Summary {
+            overview: self.overview(),
+            spec: self.record.spec.clone(),
+            space: self.record.space.clone(),
+            best,
+            confirmation: provisional.or_else(|| Some(self.confirmed()?.1.clone())),
+            bound_changes: self.record.changes.clone(),
+        }))
+    }
+
+    /// Answers a request that needs the incumbent.
+    fn with_best(
+        &mut self,
+        call: Call,
+        best: Option<Best>,
+        turn: &mut Turn,
+    ) -> Result<Reply, Refusal> {
+        let Request::Deploy { seed, .. } = call.request else { return Ok(self.summary(best)) };
+        if let Some(repeat) = self.repeat(&call.id) {
+            return Ok(repeat);
+        }
+        require!(seed <= i64::MAX as u64, "seed: {seed} is above 2^63");
+        let policy = self.winning_policy().map(|(policy, _)| policy);
+        let config = policy.map(|policy| self.policies[policy.0].incumbent().clone());
+        let Some(config) = config.or(best.map(|best| best.config)) else {
+            let message =
+                format!("{:?} has no complete run yet, so nothing to deploy", self.name());
+            return Err(RefusalKind::NotReady.because(message));
+        };
+        Ok(self.begin_run(call.id, Phase::Deploy, seed, config, policy, turn))
+    }
+
+    /// The reply, or `None` if a job will give it.
+    pub fn query(
+        &mut self,
+        ticket: Ticket,
+        call: Call,
+        turn: &mut Turn,
+    ) -> Result<Option<Reply>, Refusal> {
+        let purpose = Purpose::Query(ticket, Box::new(call.clone()));
+        match call.request {
+            Request::Runs { from, .. } => {
+                let runs = self.history.runs.iter().skip(from).map(|run| Run::clone(run));
+                return Ok(Some(Reply::Runs(page(from, runs))));
+            }
+            Request::Show { .. } | Request::Deploy { .. } => {
+                if let best @ Some(_) = self.best() {
+                    return self.with_best(call, best, turn).map(Some);
+                }
+                let (history, mut random) = (self.history.clone(), self.random(Stream::Incumbent));
+                self.spawn(purpose, turn, move |_| {
+                    Ok(Output::Incumbent(dacd_search::incumbent(&history, &mut random), None))
+                });
+            }
+            Request::Reports { run, from, .. } => {
+                if run.0 >= self.history.runs.len() {
+                    return Err(RefusalKind::NotFound
+                        .because(format!("{:?} has no run {run}", self.name())));
+                }
+                self.spawn(purpose, turn, move |shelf| {
+                    let mut failure = None;
+                    let rest = shelf.exchanges(run).skip(from);
+                    let page = page(
+                        from,
+                        rest.map_while(|e| e.map_err(|error| failure = Some(error)).ok()),
+                    );
+                    failure.map_or(Ok(Output::Reply(Reply::Reports(page))), Err)
+                });
+            }
+            Request::Explain { .. } => {
+                let (history, mut random) = (self.history.clone(), self.random(Stream::Analysis));
+                self.spawn(purpose, turn, move |_| {
+                    Ok(Output::Reply(Reply::Explanation(dacd_search::explain(
+                        &history,
+                        &mut random,
+                    ))))
+                });
+            }
+            Request::Refine { .. } => {
+                if let Some((_, proposals)) =
+                    self.record.last_applied.as_ref().filter(|(id, _)| *id == call.id)
+                {
+                    return Ok(Some(Reply::Proposals(proposals.clone())));
+                }
+                let (history, mut random) = (self.history.clone(), self.random(Stream::Analysis));
+                let searched = self.tally.searched;
+                self.spawn(purpose, turn, move |_| {
+                    Ok(Output::Proposals(dacd_search::refine(&history, &mut random), searched))
+                });
+            }
+            Request::Schedule { .. } => self.spawn_schedule(purpose, turn),
+            _ => return Ok(Some(Reply::Overview(self.overview()))),
+        }
+        Ok(None)
+    }
+
+    fn spawn_schedule(&self, purpose: Purpose, turn: &mut Turn) {
+        let chosen = self.valid_rounds().find_map(|round| round.policy);
+        let (policy, evidence) = (chosen.map(|id| self.policies[id.0].clone()), self.evidence());
+        let (history, learner) = (self.history.clone(), learner(self.record.spec.learner));
+        let mut random = self.random(Stream::Policy);
+        self.spawn(purpose, turn, move |shelf| {
+            let policy =
+                policy.or_else(|| Some(learner.recommend(&evidence?, &mut random)?.into()));
+            let Some(policy) = policy else {
+                return Ok(Output::Reply(Reply::Schedule(Schedule::default())));
+            };
+            let own = traces(shelf, &history, |run| chosen.is_some() && run.policy == chosen)?;
+            let schedule = match own.is_empty() {
+                false => schedule(&policy, &own, false),
+                true => schedule(
+                    &policy,
+                    &traces(shelf, &history, |run| run.phase == Phase::Control)?,
+                    true,
+                ),
+            };
+            Ok(Output::Reply(Reply::Schedule(schedule)))
+        });
+    }
+
+    /// Finishes a query with its job's result, which is `current` unless the terms changed meanwhile.
+    pub fn query_finished(
+        &mut self,
+        ticket: Ticket,
+        call: Call,
+        result: Result<Output, Refusal>,
+        current: bool,
+        turn: &mut Turn,
+    ) {
+        let reply = result.and_then(|output| match output {
+            Output::Reply(reply) => Ok(Some(reply)),
+            _ if !current => self.query(ticket, call, turn),
+            Output::Incumbent(best, _) => self.with_best(call, best, turn).map(Some),
+            Output::Proposals(mut proposals, _) => {
+                if let Request::Refine { apply: true, .. } = call.request {
+                    proposals = self.move_bounds(proposals, true, turn);
+                    self.record.last_applied = Some((call.id, proposals.clone()));
+                    self.save(turn);
+                }
+                Ok(Some(Reply::Proposals(proposals)))
+            }
+            output => unreachable!("{call:?} gave {output:?}"),
+        });
+        if let Some(reply) = reply.transpose() {
+            turn.reply(ticket, reply);
+        }
+    }
+}

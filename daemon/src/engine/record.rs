@@ -1,0 +1,101 @@
+//! What the engine needs to have stored. A change here is a change of the storage format.
+
+use std::sync::Arc;
+
+use dacd_policies::Policy;
+use dacd_protocol::{RequestId, Stage};
+use dacd_study::{
+    Best, BoundChange, Confirmation, Exchange, Invalid, PolicyId, Proposal, Run, RunId, Space, Spec,
+};
+use serde::{Deserialize, Serialize};
+
+/// Something to store for a study.
+#[derive(Debug, Clone)]
+pub enum Write {
+    /// Replaces the record of the same thing. [`Engine::restore`](super::Engine::restore) needs these.
+    Record(String, Record),
+    /// Adds a report, unless that request's is there already. Only an [`Archive`](super::Archive)
+    /// reads these, so they cost nothing at start-up.
+    Exchange(String, RunId, RequestId, Exchange),
+}
+
+/// Part of a study's state.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Record {
+    /// All but its policies and runs.
+    Study(Box<StudyRecord>),
+    /// One policy, which never changes.
+    Policy(PolicyId, Arc<Policy>),
+    /// One run.
+    Run(Arc<Run>, Claim),
+}
+
+/// What ties a run to its worker.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Claim {
+    /// The request that started it.
+    pub(super) key: RequestId,
+    /// The step of the report that its `applied` values last came from.
+    pub(super) applied_at: u64,
+}
+
+/// A study, less its policies and runs.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct StudyRecord {
+    /// The spec first declared, with which workers can always join.
+    pub(super) first: Spec,
+    /// The spec in force.
+    pub(super) spec: Spec,
+    /// Its space, with refined bounds.
+    pub(super) space: Space,
+    pub(super) changes: Vec<BoundChange>,
+    /// How many search runs had finished at the last automatic refinement.
+    pub(super) refined_at: u64,
+    /// The last refinement asked for, kept to answer a repeat of the request.
+    pub(super) last_applied: Option<(RequestId, Vec<Proposal>)>,
+    /// Never empty.
+    pub(super) rounds: Vec<Round>,
+    /// Earlier rounds had another space or direction, so their conclusions no longer hold.
+    pub(super) first_valid_round: usize,
+}
+
+impl StudyRecord {
+    pub(super) fn new(spec: &Spec) -> Result<Self, Invalid> {
+        Ok(Self {
+            space: spec.check()?,
+            first: spec.clone(),
+            spec: spec.clone(),
+            changes: Vec::new(),
+            refined_at: 0,
+            last_applied: None,
+            rounds: vec![Round::new(spec.runs)],
+            first_valid_round: 0,
+        })
+    }
+}
+
+/// One pass through the phases.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Round {
+    /// It may start runs until the study has spent this many.
+    pub until: u64,
+    pub stage: Stage,
+    /// The incumbent, from the end of the search on.
+    pub best: Option<Best>,
+    /// The policy that holds the incumbent, if any parameter is dynamic.
+    pub start: Option<PolicyId>,
+    /// The recommended policy, from the end of the control phase on.
+    pub policy: Option<PolicyId>,
+    /// The size of the confirmation, fixed when it opens.
+    pub planned: u64,
+    /// Its result, once it has ended.
+    pub confirmation: Option<Confirmation>,
+}
+
+impl Round {
+    pub fn new(until: u64) -> Self {
+        let stage = Stage::Search;
+        Self { until, stage, best: None, start: None, policy: None, planned: 0, confirmation: None }
+    }
+}

@@ -1,0 +1,120 @@
+//! Changes to a study's terms: a new spec from its user, and new bounds from refinement.
+
+use dacd_protocol::{Refusal, RefusalKind, Reply, Stage};
+use dacd_study::{Action, BoundChange, Domain, Parameter, Proposal, Space, Spec};
+
+use super::Turn;
+use super::study::Study;
+
+impl Study {
+    pub fn open(
+        &mut self,
+        mut spec: Spec,
+        update: bool,
+        turn: &mut Turn,
+    ) -> Result<Reply, Refusal> {
+        let declared = spec.check()?;
+        if update {
+            spec.runs = spec.runs.max(self.record.spec.runs);
+        }
+        let differences = self.record.spec.differences(&spec)?;
+        if differences.is_empty() || (!update && self.record.first.differences(&spec)?.is_empty()) {
+            return Ok(Reply::Overview(self.overview()));
+        }
+        if !update {
+            return Err(RefusalKind::Conflict.because(format!(
+                "the study {:?} exists with another spec; update it, or choose another name:\n  {}",
+                spec.name,
+                differences.join("\n  ")
+            )));
+        }
+        tracing::info!(study = spec.name, ?differences, "study updated");
+        let reshaped =
+            declared != self.history.declared || spec.direction != self.history.direction;
+        self.redeclare(&declared, spec.direction != self.history.direction);
+        (self.history.declared, self.history.direction) = (declared, spec.direction);
+        self.record.spec = spec;
+        self.revision += 1;
+        match self.round().stage {
+            Stage::Search => {}
+            // The incumbent and the policy were chosen on other terms.
+            _ if reshaped => {
+                self.round_mut().stage = Stage::Done;
+                self.begin_round();
+            }
+            // A confirmation's size is fixed; more runs go to a round after it.
+            Stage::Control | Stage::Confirm | Stage::Done => {}
+        }
+        if reshaped {
+            self.record.first_valid_round = self.round_index();
+        }
+        if matches!(self.round().stage, Stage::Search | Stage::Control) {
+            self.round_mut().until = self.record.spec.runs;
+        }
+        self.save(turn);
+        self.advance(turn);
+        Ok(Reply::Overview(self.overview()))
+    }
+
+    /// Takes over a newly declared space. Refined bounds stay where the declared ones are as before.
+    fn redeclare(&mut self, declared: &Space, turned_around: bool) {
+        let mut space = declared.clone();
+        let bounds = |parameter: &Parameter| parameter.scales().map(|(bounds, _)| bounds);
+        for (name, refined) in self.record.space.parameters() {
+            let before = bounds(&self.history.declared.parameters()[name]);
+            let unchanged =
+                declared.parameters().get(name).is_some_and(|now| bounds(now) == before);
+            if let Some(refined) = bounds(refined).filter(|_| unchanged && !turned_around) {
+                space.set_bounds(name, refined.ends());
+            }
+        }
+        if space.check_room().is_err() {
+            space = declared.clone();
+        }
+        for (name, parameter) in space.parameters() {
+            let from =
+                self.record.space.parameters().get(name).map(Parameter::range).unwrap_or_default();
+            let to = parameter.range();
+            if from != to {
+                let (parameter, reason) = (name.clone(), "the study was updated".into());
+                let proposal = Proposal { parameter, action: Action::Shift, from, to, reason };
+                self.record.changes.push(BoundChange { proposal, after_runs: self.tally.spent });
+            }
+        }
+        self.record.space = space;
+    }
+
+    /// Makes the proposals that move something; a widening only if the user `asked`. Returns them
+    /// with any that would break a constraint turned into `keep`.
+    pub fn move_bounds(
+        &mut self,
+        mut proposals: Vec<Proposal>,
+        asked: bool,
+        turn: &mut Turn,
+    ) -> Vec<Proposal> {
+        for proposal in
+            proposals.iter_mut().filter(|p| p.to != p.from && (asked || p.action != Action::Widen))
+        {
+            let ends = [0, 1].map(|end| proposal.to.get(end).and_then(|value| value.as_f64()));
+            let mut space = self.record.space.clone();
+            let is_number =
+                matches!(space.parameters()[&proposal.parameter].domain, Domain::Number { .. });
+            let ([Some(low), Some(high)], true) = (ends, is_number) else { continue };
+            space.set_bounds(&proposal.parameter, [low, high]);
+            if let Err(error) = space.check_room() {
+                (proposal.action, proposal.to, proposal.reason) =
+                    (Action::Keep, proposal.from.clone(), error.0);
+                continue;
+            }
+            let (study, parameter) = (self.name(), &proposal.parameter);
+            tracing::info!(study, parameter, action = %proposal.action, low, high, "bounds moved");
+            self.record.space = space;
+            self.record
+                .changes
+                .push(BoundChange { proposal: proposal.clone(), after_runs: self.tally.spent });
+            self.revision += 1;
+        }
+        self.save(turn);
+        proposals
+    }
+}

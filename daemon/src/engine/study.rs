@@ -1,0 +1,197 @@
+//! One study's state in memory, and the few ways in which it changes.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::sync::Arc;
+
+use dacd_policies::Policy;
+use dacd_protocol::{Call, Refusal, Reply, Request, RequestId};
+use dacd_study::{History, Invalid, Phase, PolicyId, Run, RunId, RunState};
+
+use super::dispatch::Waiter;
+use super::record::{Claim, Record, Round, StudyRecord, Write};
+use super::{Effect, Ticket, Time, Turn};
+
+/// Counts of runs, kept up to date so that no request has to scan the history.
+#[derive(Debug, Default)]
+pub(super) struct Tally {
+    /// Runs ever handed out, deployments aside.
+    pub issued: u64,
+    /// Finished search runs.
+    pub searched: u64,
+    /// Runs that take up budget: all, those that are running, and those that failed.
+    pub spent: u64,
+    pub running: u64,
+    pub failed: u64,
+    /// Those of the current round, by phase; confirmation runs by arm.
+    pub search: u64,
+    pub control: u64,
+    pub fixed: u64,
+    pub steered: u64,
+}
+
+impl Tally {
+    fn count(&mut self, run: &Run, round: usize, sign: i64) {
+        let spends = run.spends_budget();
+        let current = |phase| spends && run.round == round && run.phase == phase;
+        for (counter, applies) in [
+            (&mut self.issued, run.phase != Phase::Deploy),
+            (&mut self.searched, run.phase == Phase::Search && run.state.is_finished()),
+            (&mut self.spent, spends),
+            (&mut self.running, spends && run.state == RunState::Running),
+            (&mut self.failed, spends && run.state == RunState::Failed),
+            (&mut self.search, current(Phase::Search)),
+            (&mut self.control, current(Phase::Control)),
+            (&mut self.fixed, current(Phase::Confirm) && run.policy.is_none()),
+            (&mut self.steered, current(Phase::Confirm) && run.policy.is_some()),
+        ] {
+            *counter = counter.saturating_add_signed(sign * i64::from(applies));
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Study {
+    pub record: StudyRecord,
+    /// Its spaces and direction follow the record's.
+    pub history: History,
+    pub policies: Vec<Arc<Policy>>,
+    /// One for each run.
+    pub claims: Vec<Claim>,
+    /// The run that each starting request got.
+    pub started: HashMap<RequestId, RunId>,
+    /// When each running run was last heard from.
+    pub heard: BTreeMap<RunId, f64>,
+    pub tally: Tally,
+    /// Workers that asked for a run, oldest first.
+    pub waiters: VecDeque<Waiter>,
+    /// Whether a job is working out the next step. Steps are taken one at a time, each seeing
+    /// the last, so parallel workers never get the same proposal.
+    pub busy: bool,
+    /// Whether anything happened that could allow a next step.
+    pub stirred: bool,
+    /// Rises when the spec or the bounds change, which outdates the jobs under way.
+    pub revision: u64,
+}
+
+impl Study {
+    pub fn new(record: StudyRecord) -> Result<Self, Invalid> {
+        let mut history = History::new(record.spec.check()?, record.spec.direction);
+        history.space = record.space.clone();
+        Ok(Self {
+            record,
+            history,
+            policies: Vec::new(),
+            claims: Vec::new(),
+            started: HashMap::new(),
+            heard: BTreeMap::new(),
+            tally: Tally::default(),
+            waiters: VecDeque::new(),
+            busy: false,
+            stirred: true,
+            revision: 0,
+        })
+    }
+
+    /// Takes in a stored policy or run. They come once each, in the order of their ids.
+    pub fn restore(&mut self, record: Record) -> Result<(), String> {
+        match record {
+            Record::Policy(id, policy) if id.0 == self.policies.len() => self.policies.push(policy),
+            Record::Run(run, claim) if run.id.0 == self.claims.len() => self.push_run(run, claim),
+            _ => return Err(format!("the records of {:?} have a gap", self.name())),
+        }
+        Ok(())
+    }
+
+    pub fn resume(&mut self, now: Time) {
+        let running = self.history.runs.iter().filter(|run| run.state == RunState::Running);
+        self.heard = running.map(|run| (run.id, now.steady)).collect();
+    }
+
+    pub fn call(
+        &mut self,
+        ticket: Ticket,
+        call: Call,
+        turn: &mut Turn,
+    ) -> Result<Option<Reply>, Refusal> {
+        match call.request {
+            Request::Open { spec, update } => self.open(*spec, update, turn).map(Some),
+            Request::Start { .. } => Ok(self.start(ticket, call.id, turn)),
+            Request::Report { run, report } => self.report(&run, call.id, report, turn).map(Some),
+            Request::Heartbeat { run } => self.hear(&run, turn).map(|_| Some(Reply::Done {})),
+            Request::End { run, ending } => self.end(&run, ending, turn).map(Some),
+            _ => self.query(ticket, call, turn),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.record.spec.name
+    }
+
+    pub fn round_index(&self) -> usize {
+        self.record.rounds.len() - 1
+    }
+
+    pub fn round(&self) -> &Round {
+        &self.record.rounds[self.round_index()]
+    }
+
+    pub fn round_mut(&mut self) -> &mut Round {
+        let index = self.round_index();
+        &mut self.record.rounds[index]
+    }
+
+    pub fn begin_round(&mut self) {
+        self.record.rounds.push(Round::new(self.record.spec.runs));
+        self.tally = Tally { search: 0, control: 0, fixed: 0, steered: 0, ..self.tally };
+    }
+
+    fn write(&mut self, record: Record, turn: &mut Turn) {
+        self.stirred = true;
+        turn.effects.push(Effect::Write(Write::Record(self.name().into(), record)));
+    }
+
+    /// Stores the study's record after a change to it.
+    pub fn save(&mut self, turn: &mut Turn) {
+        self.history.space = self.record.space.clone();
+        self.write(Record::Study(Box::new(self.record.clone())), turn);
+    }
+
+    pub fn add_policy(&mut self, policy: Policy, turn: &mut Turn) -> PolicyId {
+        let (id, policy) = (PolicyId(self.policies.len()), Arc::new(policy));
+        self.policies.push(policy.clone());
+        self.write(Record::Policy(id, policy), turn);
+        id
+    }
+
+    fn push_run(&mut self, run: Arc<Run>, claim: Claim) {
+        self.tally.count(&run, self.round_index(), 1);
+        self.started.insert(claim.key.clone(), run.id);
+        self.claims.push(claim);
+        self.history.runs.push(run);
+    }
+
+    pub fn add_run(&mut self, run: Run, key: RequestId, turn: &mut Turn) {
+        let id = run.id;
+        self.push_run(Arc::new(run), Claim { key, applied_at: 0 });
+        self.save_run(id, turn);
+    }
+
+    pub fn change_run(&mut self, id: RunId, turn: &mut Turn, change: impl FnOnce(&mut Run)) {
+        let round = self.round_index();
+        let run = Arc::make_mut(&mut self.history.runs[id.0]);
+        self.tally.count(run, round, -1);
+        change(run);
+        run.ended = (run.state != RunState::Running).then(|| run.ended.unwrap_or(turn.now.wall));
+        self.tally.count(run, round, 1);
+        self.save_run(id, turn);
+    }
+
+    fn save_run(&mut self, id: RunId, turn: &mut Turn) {
+        let run = self.history.runs[id.0].clone();
+        match run.state {
+            RunState::Running => self.heard.insert(id, turn.now.steady),
+            _ => self.heard.remove(&id),
+        };
+        self.write(Record::Run(run, self.claims[id.0].clone()), turn);
+    }
+}

@@ -1,0 +1,47 @@
+//! The daemon: an [`engine`] that decides, a store that remembers, and a server that joins them.
+
+mod commit;
+pub mod engine;
+mod folder;
+mod server;
+mod store;
+
+use std::path::{Path, PathBuf};
+
+pub use folder::{Folder, Holder};
+pub use server::{Daemon, Options};
+
+/// Why a daemon cannot start or go on.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Another daemon has the data folder.
+    #[error("{} is in use by {holder}; connect to that daemon, or stop it first", folder.display())]
+    Held {
+        /// The folder.
+        folder: PathBuf,
+        /// Who has it.
+        holder: Holder,
+    },
+    /// A file or folder cannot be used.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// Which.
+        path: PathBuf,
+        /// Why.
+        cause: std::io::Error,
+    },
+    /// The history cannot be read or written.
+    #[error("the store failed: {0}")]
+    Store(String),
+    /// A socket cannot be opened.
+    #[error("cannot listen: {0}")]
+    Listen(String),
+    /// The daemon itself failed.
+    #[error("the daemon failed: {0}")]
+    Internal(String),
+}
+
+/// Names the file in an I/O error.
+fn at(path: &Path) -> impl Fn(std::io::Error) -> Error {
+    move |cause| Error::File { path: path.into(), cause }
+}

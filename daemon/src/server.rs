@@ -1,0 +1,225 @@
+//! The server: it feeds the engine with messages, job results and time, on a thread of its own.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+use std::os::unix::net::UnixStream;
+use std::sync::{Arc, mpsc};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant, SystemTime};
+
+use dacd_protocol::{Answer, Endpoint, Peer, RequestId, Router, decode_call};
+use tokio::sync::{Semaphore, oneshot};
+
+use crate::commit::{Batch, Committer};
+use crate::engine::{Effect, Engine, Event, Ticket, Time};
+use crate::store::Store;
+use crate::{Error, Folder, at};
+
+/// How often leases are checked.
+const TICK: Duration = Duration::from_millis(100);
+/// Requests that may wait for the disk. Beyond it the daemon stops reading, which slows senders.
+const BACKLOG: usize = 4096;
+
+/// How to run a daemon.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// An endpoint to listen at, besides the folder's own.
+    pub listen: Option<Endpoint>,
+    /// Whether it runs as a service, and not inside a client.
+    pub service: bool,
+}
+
+/// A running daemon. Dropping it stops it, after what it has accepted is stored and answered.
+#[derive(Debug)]
+pub struct Daemon {
+    stop: Option<oneshot::Sender<()>>,
+    thread: Option<JoinHandle<Result<(), Error>>>,
+}
+
+impl Daemon {
+    /// Takes a folder and serves it. On return it is listening.
+    pub fn start(folder: &Folder, options: Options) -> Result<Self, Error> {
+        // The lock comes first, or a second daemon would replace the first one's socket file.
+        let lock = folder.lock(options.service)?;
+        let mut endpoints = vec![folder.endpoint()?];
+        if let Some(extra) = options.listen.filter(|extra| *extra != endpoints[0]) {
+            check_vacant(&extra)?;
+            endpoints.push(extra);
+        }
+        let store = Store::open(folder.path())?;
+        let ((stop, stopped), (ready, is_ready)) = (oneshot::channel(), mpsc::channel());
+        let thread = spawn("dacd-server", move || {
+            let workers = thread::available_parallelism().map_or(1, usize::from).max(4);
+            let mut builder = tokio::runtime::Builder::new_current_thread();
+            let runtime =
+                builder.enable_all().max_blocking_threads(workers).build().map_err(internal)?;
+            let result = runtime.block_on(serve(store, &endpoints, ready, stopped));
+            // Jobs hold the store, which must be closed before the next daemon can have the folder.
+            drop(runtime);
+            drop(lock);
+            result
+        })?;
+        let daemon = Self { stop: Some(stop), thread: Some(thread) };
+        match is_ready.recv() {
+            Ok(()) => Ok(daemon),
+            Err(error) => Err(daemon.stop().err().unwrap_or_else(|| internal(error))),
+        }
+    }
+
+    /// Whether it is still serving. It stops by itself only on a failure, which [`stop`](Self::stop) returns.
+    pub fn is_running(&self) -> bool {
+        self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
+    }
+
+    /// Stops it, and says whether it had failed.
+    pub fn stop(mut self) -> Result<(), Error> {
+        self.join()
+    }
+
+    fn join(&mut self) -> Result<(), Error> {
+        self.stop = None;
+        self.thread.take().map_or(Ok(()), join)
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        if let Err(error) = self.join() {
+            tracing::error!("{error}");
+        }
+    }
+}
+
+fn internal(error: impl ToString) -> Error {
+    Error::Internal(error.to_string())
+}
+
+fn spawn(
+    name: &str,
+    work: impl FnOnce() -> Result<(), Error> + Send + 'static,
+) -> Result<JoinHandle<Result<(), Error>>, Error> {
+    thread::Builder::new().name(name.into()).spawn(work).map_err(internal)
+}
+
+fn join(thread: JoinHandle<Result<(), Error>>) -> Result<(), Error> {
+    thread.join().unwrap_or_else(|_| Err(internal("a thread panicked")))
+}
+
+/// Binding replaces whatever is at the path, which must not be a user's file or a live socket.
+fn check_vacant(endpoint: &Endpoint) -> Result<(), Error> {
+    let problem = match fs::symlink_metadata(endpoint.path()) {
+        Ok(found) if !found.file_type().is_socket() => "a file that is not a socket is there",
+        Ok(_) if UnixStream::connect(endpoint.path()).is_ok() => "another program listens there",
+        _ => return Ok(()),
+    };
+    Err(Error::Listen(format!("{endpoint}: {problem}")))
+}
+
+async fn serve(
+    store: Store,
+    endpoints: &[Endpoint],
+    ready: mpsc::Sender<()>,
+    mut stopped: oneshot::Receiver<()>,
+) -> Result<(), Error> {
+    let mut front = Front::new(&store)?;
+    let router = Router::new().map_err(internal)?;
+    for endpoint in endpoints {
+        router
+            .bind(endpoint)
+            .await
+            .map_err(|error| Error::Listen(format!("{endpoint}: {error}")))?;
+        let owner_only = fs::Permissions::from_mode(0o600);
+        fs::set_permissions(endpoint.path(), owner_only).map_err(at(endpoint.path()))?;
+        tracing::info!(%endpoint, "listening");
+    }
+    let ((queue, batches), (finished, mut results)) =
+        (mpsc::channel(), tokio::sync::mpsc::unbounded_channel());
+    let runtime = tokio::runtime::Handle::current();
+    let committer = Committer { store: Arc::new(store), router: router.clone(), runtime, finished };
+    let committer = spawn("dacd-commit", move || committer.run(batches))?;
+    ready.send(()).map_err(internal)?;
+
+    let (backlog, mut ticks) = (Arc::new(Semaphore::new(BACKLOG)), tokio::time::interval(TICK));
+    ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+    let outcome = loop {
+        let message =
+            async { (backlog.clone().acquire_owned().await.ok(), router.receive().await) };
+        let batch = tokio::select! {
+            _ = &mut stopped => break Ok(()),
+            _ = ticks.tick() => front.handle(Event::Tick),
+            Some(finished) = results.recv() => front.handle(Event::Finished(finished)),
+            (permit, message) = message => match message {
+                Ok((peer, bytes)) => Batch { permit, ..front.receive(peer, &bytes) },
+                Err(error) => break Err(internal(error)),
+            },
+        };
+        let idle = batch.writes.is_empty() && batch.answers.is_empty() && batch.jobs.is_empty();
+        if committer.is_finished() || (!idle && queue.send(batch).is_err()) {
+            break Ok(());
+        }
+    };
+    // In this order: stop reading, store and answer what was read, then close the socket.
+    drop(queue);
+    let stored = join(committer);
+    let closed = router.close().await.map_err(internal);
+    stored.and(outcome).and(closed)
+}
+
+/// The engine, with its clock and the callers it owes a reply.
+struct Front {
+    engine: Engine,
+    began: Instant,
+    tickets: u64,
+    callers: HashMap<Ticket, (Peer, RequestId)>,
+    /// The same callers, so that a request repeated out of impatience is not worked on twice.
+    waiting: HashSet<(Peer, RequestId)>,
+}
+
+impl Front {
+    fn new(store: &Store) -> Result<Self, Error> {
+        let records = store.records()?;
+        let began = Instant::now();
+        let engine = Engine::restore(now(began), records).map_err(Error::Store)?;
+        Ok(Self { engine, began, tickets: 0, callers: HashMap::new(), waiting: HashSet::new() })
+    }
+
+    fn receive(&mut self, peer: Peer, bytes: &[u8]) -> Batch {
+        let call = match decode_call(bytes) {
+            Ok(call) => call,
+            Err(answer) => {
+                tracing::debug!(reply = ?answer.reply, "message refused");
+                return Batch { answers: vec![(peer, *answer)], ..Batch::default() };
+            }
+        };
+        let caller = (peer, call.id.clone());
+        if !self.waiting.insert(caller.clone()) {
+            return Batch::default();
+        }
+        self.tickets += 1;
+        self.callers.insert(Ticket(self.tickets), caller);
+        self.handle(Event::Call(Ticket(self.tickets), call))
+    }
+
+    fn handle(&mut self, event: Event) -> Batch {
+        let mut batch = Batch::default();
+        for effect in self.engine.handle(now(self.began), event) {
+            match effect {
+                Effect::Write(write) => batch.writes.push(write),
+                Effect::Job(job) => batch.jobs.push(job),
+                Effect::Reply(ticket, reply) => {
+                    if let Some(caller) = self.callers.remove(&ticket) {
+                        self.waiting.remove(&caller);
+                        batch.answers.push((caller.0, Answer { id: Some(caller.1), reply }));
+                    }
+                }
+            }
+        }
+        batch
+    }
+}
+
+fn now(began: Instant) -> Time {
+    let wall = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    Time { wall: wall.as_secs_f64(), steady: began.elapsed().as_secs_f64() }
+}

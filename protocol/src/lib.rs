@@ -1,0 +1,16 @@
+//! What clients and the daemon say to each other, and how it travels.
+
+mod codec;
+mod endpoint;
+mod message;
+mod transport;
+mod views;
+
+pub use codec::{MAX_MESSAGE_BYTES, decode_answer, decode_call, encode_answer, encode_call, page};
+pub use endpoint::Endpoint;
+pub use message::{
+    Answer, Assignment, Call, Ending, Refusal, RefusalKind, Reply, Request, RequestId, RunHandle,
+    VERSION,
+};
+pub use transport::{Dealer, DealerEvent, Peer, Router, TransportError};
+pub use views::{Overview, Page, Stage, Summary};

@@ -1,0 +1,267 @@
+//! Requests and replies.
+
+use dacd_study::{
+    Config, Exchange, Explanation, Invalid, Phase, Proposal, Report, Run, RunId, Schedule, Spec,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{Overview, Page, Summary};
+
+/// The protocol's version. Every call names it.
+pub const VERSION: u32 = 1;
+
+/// Names a request, uniquely across clients. Sending it again has no second effect.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct RequestId(String);
+
+impl RequestId {
+    /// The id of a client's `sequence`th request. `client` is a random number.
+    pub fn new(client: u64, sequence: u64) -> Self {
+        Self(format!("{client:016x}{sequence:012x}"))
+    }
+
+    /// The id as it travels.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for RequestId {
+    type Error = &'static str;
+
+    /// Short ids are refused because counters from two clients would collide.
+    fn try_from(id: String) -> Result<Self, Self::Error> {
+        let fits = (16..=64).contains(&id.len());
+        fits.then_some(Self(id)).ok_or("it must be unique text of 16 to 64 bytes, such as a UUID")
+    }
+}
+
+/// A message from a client.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Call {
+    /// The [`VERSION`] it speaks.
+    pub version: u32,
+    /// Comes back with the answer.
+    pub id: RequestId,
+    /// What it wants.
+    pub request: Request,
+}
+
+/// A message from the daemon.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    /// The call's id, if it could be read.
+    pub id: Option<RequestId>,
+    /// The result.
+    pub reply: Reply,
+}
+
+/// Identifies a run to the daemon that handed it out.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RunHandle {
+    /// Its study.
+    pub study: String,
+    /// Its number.
+    pub id: RunId,
+    /// The request that started it. It keeps a delayed report out of a new study of the same name.
+    pub key: RequestId,
+}
+
+/// What a client can ask. `docs/protocol.md` describes each.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[expect(missing_docs, reason = "the fields' names say what they are")]
+pub enum Request {
+    /// Creates a study, joins it, or with `update` changes it. Answered by `Overview`.
+    Open {
+        spec: Box<Spec>,
+        #[serde(default)]
+        update: bool,
+    },
+    /// Asks for a run. Answered by `Run`, `Wait` or `Over`.
+    Start { study: String },
+    /// Asks for a run of the winner. Answered by `Run`.
+    Deploy { study: String, seed: u64 },
+    /// Reports progress. Answered by `Values`.
+    Report { run: RunHandle, report: Report },
+    /// Renews a run's lease. Answered by `Done`.
+    Heartbeat { run: RunHandle },
+    /// Ends a run. Answered by `Done`.
+    End { run: RunHandle, ending: Ending },
+    /// Lists the studies. Answered by `Studies`.
+    Studies {
+        #[serde(default)]
+        from: usize,
+    },
+    /// Asks how far a study is. Answered by `Overview`.
+    Overview { study: String },
+    /// Asks for a study's results. Answered by `Summary`.
+    Show { study: String },
+    /// Lists a study's runs. Answered by `Runs`.
+    Runs {
+        study: String,
+        #[serde(default)]
+        from: usize,
+    },
+    /// Lists a run's reports. Answered by `Reports`.
+    Reports {
+        study: String,
+        run: RunId,
+        #[serde(default)]
+        from: usize,
+    },
+    /// Asks what matters. Answered by `Explanation`.
+    Explain { study: String },
+    /// Asks for bound proposals, and with `apply` makes them. Answered by `Proposals`.
+    Refine {
+        study: String,
+        #[serde(default)]
+        apply: bool,
+    },
+    /// Asks for the best policy's schedule. Answered by `Schedule`.
+    Schedule { study: String },
+}
+
+impl Request {
+    /// The study it is about.
+    pub fn study(&self) -> Option<&str> {
+        match self {
+            Self::Studies { .. } => None,
+            Self::Open { spec, .. } => Some(&spec.name),
+            Self::Report { run, .. } | Self::Heartbeat { run } | Self::End { run, .. } => {
+                Some(&run.study)
+            }
+            Self::Start { study }
+            | Self::Deploy { study, .. }
+            | Self::Overview { study }
+            | Self::Show { study }
+            | Self::Runs { study, .. }
+            | Self::Reports { study, .. }
+            | Self::Explain { study }
+            | Self::Refine { study, .. }
+            | Self::Schedule { study } => Some(study),
+        }
+    }
+}
+
+/// How a run ended.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Ending {
+    /// It trained to the end.
+    Finished {
+        /// Its final score. NaN or infinity marks it failed.
+        score: f64,
+        /// What it earned after its last report.
+        #[serde(default)]
+        reward: Option<f64>,
+    },
+    /// It crashed, which counts against its configuration.
+    Failed {
+        /// Why.
+        cause: String,
+    },
+    /// It was stopped from outside, which says nothing about its configuration.
+    Interrupted {
+        /// Why.
+        cause: String,
+    },
+}
+
+/// A run, as handed to a worker.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Assignment {
+    /// What to quote when reporting.
+    pub run: RunHandle,
+    /// What the run is for.
+    pub phase: Phase,
+    /// The seed to train with.
+    pub seed: u64,
+    /// The values to start with.
+    pub config: Config,
+    /// The study's run length.
+    pub steps: Option<u64>,
+    /// Seconds of silence after which the run counts as lost.
+    pub lease: f64,
+}
+
+/// What the daemon can answer.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reply {
+    /// The request took effect.
+    Done {},
+    /// No run can start yet; ask again.
+    Wait {},
+    /// The study is over.
+    Over {},
+    /// A run to train.
+    Run(Assignment),
+    /// The answer to a report.
+    Values {
+        /// Every parameter's current value.
+        config: Config,
+        /// The run has ended already, so training on is of no use.
+        stop: bool,
+    },
+    /// How far a study is.
+    Overview(Overview),
+    /// Studies, in the order of their names.
+    Studies(Page<Overview>),
+    /// A study's results.
+    Summary(Box<Summary>),
+    /// Runs, in starting order.
+    Runs(Page<Run>),
+    /// Reports, in the order of their steps.
+    Reports(Page<Exchange>),
+    /// What matters.
+    Explanation(Explanation),
+    /// A proposal for each parameter's bounds.
+    Proposals(Vec<Proposal>),
+    /// The best policy's schedule.
+    Schedule(Schedule),
+    /// The request had no effect.
+    Error(Refusal),
+}
+
+/// The kinds of reason for refusing a request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RefusalKind {
+    /// The request is malformed, too large or impossible.
+    Invalid,
+    /// There is no such study or run.
+    NotFound,
+    /// It contradicts what the daemon holds.
+    Conflict,
+    /// The study has no result yet.
+    NotReady,
+    /// The daemon failed; the request may be fine.
+    Internal,
+}
+
+impl RefusalKind {
+    /// A refusal of this kind.
+    pub fn because(self, message: impl Into<String>) -> Refusal {
+        Refusal { kind: self, message: message.into() }
+    }
+}
+
+/// Why a request had no effect.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    /// For programs.
+    pub kind: RefusalKind,
+    /// For people.
+    pub message: String,
+}
+
+impl From<Invalid> for Refusal {
+    fn from(Invalid(message): Invalid) -> Self {
+        RefusalKind::Invalid.because(message)
+    }
+}

@@ -1,0 +1,72 @@
+//! A study as it is listed and summarised.
+
+use std::fmt;
+
+use dacd_study::{Best, BoundChange, Confirmation, Space, Spec};
+use serde::{Deserialize, Serialize};
+
+/// Part of a long list.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Page<T> {
+    /// The items.
+    pub items: Vec<T>,
+    /// The `from` that gives the next part, if there is one.
+    pub next: Option<usize>,
+}
+
+/// Where a study is in its life.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    /// It looks for good fixed values.
+    Search,
+    /// It learns a policy.
+    Control,
+    /// It measures on test seeds.
+    Confirm,
+    /// It is over, unless its budget is raised.
+    Done,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// How far a study is.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Overview {
+    /// Its name.
+    pub name: String,
+    /// Where it is in its life.
+    pub phase: Stage,
+    /// Its budget of runs.
+    pub budget: u64,
+    /// Runs of the budget that are complete or failed.
+    pub finished: u64,
+    /// Those of them that failed.
+    pub failed: u64,
+    /// Runs of the budget that are training.
+    pub running: u64,
+    /// The winner's expected score, once the search phase has ended.
+    pub score: Option<f64>,
+}
+
+/// A study's results.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    /// How far it is.
+    #[serde(flatten)]
+    pub overview: Overview,
+    /// What it was declared as, or last updated to.
+    pub spec: Spec,
+    /// Its space, with the bounds as they are now.
+    pub space: Space,
+    /// The recommended fixed values, once a run is complete.
+    pub best: Option<Best>,
+    /// The latest confirmation. It is provisional while the phase is `confirm`.
+    pub confirmation: Option<Confirmation>,
+    /// The moves of its bounds, oldest first.
+    pub bound_changes: Vec<BoundChange>,
+}
