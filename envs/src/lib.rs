@@ -1,1 +1,11 @@
-//! envs
+//! Goal-conditioned environments: a DC motor, and a ball in a maze.
+
+mod environment;
+mod map;
+mod maze;
+mod motor;
+
+pub use environment::{Environment, Outcome, Reward, Sizes, Step};
+pub use map::{Map, MapError};
+pub use maze::Maze;
+pub use motor::Motor;
