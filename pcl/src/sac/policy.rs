@@ -1,0 +1,84 @@
+//! The tanh-squashed Gaussian policy: actions, their log density, and the gradient through both.
+//!
+//! The actor's outputs are each action's mean μ, then each action's log σ. With noise ε,
+//! a = tanh(μ + σ·ε) and log π = Σ −ε²/2 − log σ − ½·ln 2π − ln(1 − a²) (Haarnoja et al., 2018).
+
+use dacd_nn::Batch;
+use dacd_nn::math::{exp, ln, tanh, vectorised};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use crate::{HALF_LN_TAU, Stream};
+
+const MIN_LOG_SIGMA: f32 = -20.0;
+const MAX_LOG_SIGMA: f32 = 2.0;
+/// Keeps ln(1 − a²) finite where tanh saturates.
+const SQUASH_FLOOR: f32 = 1e-6;
+
+/// A batch of actions drawn from the policy.
+pub(super) struct Draw {
+    pub noise: Batch,
+    pub actions: Batch,
+    pub log_density: Vec<f32>,
+    /// σ·ε.
+    offsets: Batch,
+    /// 1 where log σ is inside its limits, and 0 where it is clamped and so has no gradient.
+    unclamped: Batch,
+}
+
+impl Draw {
+    pub fn new(actions: usize, samples: usize) -> Self {
+        let zeros = || Batch::new(actions, samples);
+        let log_density = vec![0.0; samples];
+        Self { noise: zeros(), actions: zeros(), log_density, offsets: zeros(), unclamped: zeros() }
+    }
+
+    /// Draws new actions from the actor's `outputs`.
+    pub fn sample(&mut self, outputs: &Batch, rng: &mut Stream) {
+        self.noise.rows_mut().for_each(|row| row.fill_with(|| rng.sample(StandardNormal)));
+        self.squash(outputs);
+    }
+
+    /// Works out the actions and their log density for the present noise.
+    pub fn squash(&mut self, outputs: &Batch) {
+        let size = self.actions.features();
+        self.log_density.fill(0.0);
+        for action in 0..size {
+            let (means, log_sigmas) = (&outputs[action], &outputs[size + action]);
+            let (noise, log_density) = (&self.noise[action], &mut self.log_density[..]);
+            let (actions, offsets) = (&mut self.actions[action], &mut self.offsets[action]);
+            let unclamped = &mut self.unclamped[action];
+            vectorised(
+                #[inline(always)]
+                move || {
+                    for i in 0..means.len() {
+                        let log_sigma = log_sigmas[i].clamp(MIN_LOG_SIGMA, MAX_LOG_SIGMA);
+                        unclamped[i] = f32::from(log_sigma == log_sigmas[i]);
+                        offsets[i] = exp(log_sigma) * noise[i];
+                        actions[i] = tanh(means[i] + offsets[i]);
+                        let squash = ln(1.0 - actions[i] * actions[i] + SQUASH_FLOOR);
+                        log_density[i] -=
+                            0.5 * noise[i] * noise[i] + log_sigma + HALF_LN_TAU + squash;
+                    }
+                },
+            );
+        }
+    }
+
+    /// The gradient, by the actor's outputs, of `weight`·Σ log π plus a loss whose gradient by the
+    /// actions is `action_gradient`.
+    pub fn gradient(&self, weight: f32, action_gradient: &Batch, output_gradient: &mut Batch) {
+        let size = self.actions.features();
+        for action in 0..size {
+            let [by_means, by_log_sigmas] = output_gradient.disjoint_mut([action, size + action]);
+            let (actions, by_actions) = (&self.actions[action], &action_gradient[action]);
+            let (offsets, unclamped) = (&self.offsets[action], &self.unclamped[action]);
+            for i in 0..actions.len() {
+                let slope = 1.0 - actions[i] * actions[i];
+                let squash = 2.0 * actions[i] / (slope + SQUASH_FLOOR);
+                by_means[i] = slope * (by_actions[i] + weight * squash);
+                by_log_sigmas[i] = unclamped[i] * (by_means[i] * offsets[i] - weight);
+            }
+        }
+    }
+}
