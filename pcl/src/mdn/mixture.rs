@@ -4,6 +4,7 @@
 
 use dacd_nn::Batch;
 use dacd_nn::math::{exp, ln, tanh, vectorised};
+use itertools::izip;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -114,11 +115,13 @@ impl Mixtures {
             || {
                 for axis in 0..self.axes() {
                     let log_joint = &mut self.posteriors[axis / self.dimensions];
-                    let (points, means) = (&points[axis % self.dimensions], &self.means[axis]);
-                    let (log_sigmas, precisions) = (&self.log_sigmas[axis], &self.precisions[axis]);
-                    for i in 0..points.len() {
-                        let z = (points[i] - means[i]) * precisions[i];
-                        log_joint[i] -= 0.5 * z * z + log_sigmas[i] + HALF_LN_TAU;
+                    let gaussians =
+                        izip!(&self.means[axis], &self.log_sigmas[axis], &self.precisions[axis]);
+                    for (log_joint, x, (mean, log_sigma, precision)) in
+                        izip!(log_joint, &points[axis % self.dimensions], gaussians)
+                    {
+                        let z = (x - mean) * precision;
+                        *log_joint -= 0.5 * z * z + log_sigma + HALF_LN_TAU;
                     }
                 }
                 softmax(&mut self.posteriors, &mut self.log_density, &mut self.sums);
@@ -141,14 +144,17 @@ impl Mixtures {
         for axis in 0..axes {
             let [by_means, by_raws] =
                 gradient.disjoint_mut([components + axis, components + axes + axis]);
-            let posteriors = &self.posteriors[axis / self.dimensions];
-            let (points, means) = (&points[axis % self.dimensions], &self.means[axis]);
-            let (log_sigmas, precisions) = (&self.log_sigmas[axis], &self.precisions[axis]);
-            for i in 0..points.len() {
-                let z = (points[i] - means[i]) * precisions[i];
-                let slope = 1.0 - ((log_sigmas[i] - LOG_SIGMA_CENTRE) / LOG_SIGMA_REACH).powi(2);
-                by_means[i] -= weight * posteriors[i] * z * precisions[i];
-                by_raws[i] += weight * posteriors[i] * (1.0 - z * z) * slope;
+            let scored =
+                izip!(&points[axis % self.dimensions], &self.posteriors[axis / self.dimensions]);
+            let gaussians =
+                izip!(&self.means[axis], &self.log_sigmas[axis], &self.precisions[axis]);
+            for (by_mean, by_raw, (x, posterior), (mean, log_sigma, precision)) in
+                izip!(by_means, by_raws, scored, gaussians)
+            {
+                let z = (x - mean) * precision;
+                let slope = 1.0 - ((log_sigma - LOG_SIGMA_CENTRE) / LOG_SIGMA_REACH).powi(2);
+                *by_mean -= weight * posterior * z * precision;
+                *by_raw += weight * posterior * (1.0 - z * z) * slope;
             }
         }
         &self.log_density

@@ -7,6 +7,7 @@ mod tests;
 use dacd_envs::Sizes;
 use dacd_nn::math::{exp, tanh};
 use dacd_nn::{Adam, Batch, Network, Shape};
+use itertools::izip;
 use policy::Draw;
 
 use crate::average::{Average, mean};
@@ -145,10 +146,12 @@ impl<N: Network> Sac<N> {
             self.targets.each_mut().map(|target| &target.forward(&self.critic_input)[0]);
         let rewards = &self.transitions[self.layout.reward];
         let continues = &self.transitions[self.layout.continues];
-        let (returns, log_density) = (&mut self.returns[..], &self.draw.log_density[..]);
-        for i in 0..samples {
-            let value = first[i].min(second[i]) - alpha * log_density[i];
-            returns[i] = rewards[i] + gamma * continues[i] * value;
+        let next_values = izip!(first, second, &self.draw.log_density)
+            .map(|(first, second, log_density)| first.min(*second) - alpha * log_density);
+        for (y, reward, continues, next) in
+            izip!(&mut self.returns, rewards, continues, next_values)
+        {
+            *y = reward + gamma * continues * next;
         }
 
         self.critic_input.set_features(0, &self.transitions, 0..self.layout.action.end);
@@ -156,12 +159,12 @@ impl<N: Network> Sac<N> {
         for critic in &mut self.critics {
             let values = &critic.forward(&self.critic_input)[0];
             let [gradient, squares] = &mut self.value_gradients;
-            let (errors, squares) = (&mut gradient[0], &mut squares[0]);
-            for i in 0..samples {
-                errors[i] = share * (values[i] - returns[i]);
-                squares[i] = (values[i] - returns[i]).powi(2);
+            for (slope, square, q, y) in
+                izip!(&mut gradient[0], &mut squares[0], values, &self.returns)
+            {
+                (*slope, *square) = (share * (q - y), (q - y).powi(2));
             }
-            loss += 0.5 * mean(squares);
+            loss += 0.5 * mean(&squares[0]);
             critic.backward(gradient);
         }
         self.critic_loss.add(loss);
@@ -174,16 +177,15 @@ impl<N: Network> Sac<N> {
             self.critics.each_mut().map(|critic| &critic.forward(&self.critic_input)[0]);
         let [by_first, by_second] =
             self.value_gradients.each_mut().map(|gradient| &mut gradient[0]);
-        for i in 0..first.len() {
-            by_first[i] = if first[i] <= second[i] { -share } else { 0.0 };
-            by_second[i] = -share - by_first[i];
+        for (by_first, by_second, first, second) in izip!(by_first, by_second, first, second) {
+            (*by_first, *by_second) = if first <= second { (-share, 0.0) } else { (0.0, -share) };
         }
 
         let ([first, second], [by_first, by_second]) = (&mut self.critics, &self.value_gradients);
         let first = first.input_gradient(by_first, self.layout.action.clone());
         let second = second.input_gradient(by_second, self.layout.action.clone());
         for (action, sums) in self.action_gradient.rows_mut().enumerate() {
-            for ((sum, a), b) in sums.iter_mut().zip(&first[action]).zip(&second[action]) {
+            for (sum, a, b) in izip!(sums, &first[action], &second[action]) {
                 *sum = a + b;
             }
         }

@@ -5,6 +5,7 @@
 
 use dacd_nn::Batch;
 use dacd_nn::math::{exp, ln, tanh, vectorised};
+use itertools::izip;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -44,21 +45,23 @@ impl Draw {
         let size = self.actions.features();
         self.log_density.fill(0.0);
         for action in 0..size {
-            let (means, log_sigmas) = (&outputs[action], &outputs[size + action]);
-            let (noise, log_density) = (&self.noise[action], &mut self.log_density[..]);
-            let (actions, offsets) = (&mut self.actions[action], &mut self.offsets[action]);
-            let unclamped = &mut self.unclamped[action];
+            let inputs = izip!(&outputs[action], &outputs[size + action], &self.noise[action]);
+            let results = izip!(
+                &mut self.actions[action],
+                &mut self.offsets[action],
+                &mut self.unclamped[action]
+            );
+            let entries = izip!(inputs, results, &mut self.log_density);
             vectorised(
                 #[inline(always)]
                 move || {
-                    for i in 0..means.len() {
-                        let log_sigma = log_sigmas[i].clamp(MIN_LOG_SIGMA, MAX_LOG_SIGMA);
-                        unclamped[i] = f32::from(log_sigma == log_sigmas[i]);
-                        offsets[i] = exp(log_sigma) * noise[i];
-                        actions[i] = tanh(means[i] + offsets[i]);
-                        let squash = ln(1.0 - actions[i] * actions[i] + SQUASH_FLOOR);
-                        log_density[i] -=
-                            0.5 * noise[i] * noise[i] + log_sigma + HALF_LN_TAU + squash;
+                    for ((mean, &raw, noise), (a, offset, unclamped), log_density) in entries {
+                        let log_sigma = raw.clamp(MIN_LOG_SIGMA, MAX_LOG_SIGMA);
+                        *unclamped = f32::from(log_sigma == raw);
+                        *offset = exp(log_sigma) * noise;
+                        *a = tanh(mean + *offset);
+                        let squash = ln(1.0 - *a * *a + SQUASH_FLOOR);
+                        *log_density -= 0.5 * noise * noise + log_sigma + HALF_LN_TAU + squash;
                     }
                 },
             );
@@ -71,13 +74,14 @@ impl Draw {
         let size = self.actions.features();
         for action in 0..size {
             let [by_means, by_log_sigmas] = output_gradient.disjoint_mut([action, size + action]);
-            let (actions, by_actions) = (&self.actions[action], &action_gradient[action]);
-            let (offsets, unclamped) = (&self.offsets[action], &self.unclamped[action]);
-            for i in 0..actions.len() {
-                let slope = 1.0 - actions[i] * actions[i];
-                let squash = 2.0 * actions[i] / (slope + SQUASH_FLOOR);
-                by_means[i] = slope * (by_actions[i] + weight * squash);
-                by_log_sigmas[i] = unclamped[i] * (by_means[i] * offsets[i] - weight);
+            let drawn =
+                izip!(&self.actions[action], &self.offsets[action], &self.unclamped[action]);
+            for (by_mean, by_log_sigma, by_action, (a, offset, unclamped)) in
+                izip!(by_means, by_log_sigmas, &action_gradient[action], drawn)
+            {
+                let slope = 1.0 - a * a;
+                *by_mean = slope * (by_action + weight * 2.0 * a / (slope + SQUASH_FLOOR));
+                *by_log_sigma = unclamped * (*by_mean * offset - weight);
             }
         }
     }
