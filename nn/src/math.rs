@@ -53,3 +53,10 @@ pub fn ln(x: f32) -> f32 {
 pub fn tanh(x: f32) -> f32 {
     1.0 - 2.0 / (exp(2.0 * x) + 1.0)
 }
+
+/// The sine of an `x` within ±π/2, to an absolute error of 3e-7.
+#[inline(always)]
+pub fn sin(x: f32) -> f32 {
+    let inverse_factorials = [-39_916_800.0, 362_880.0, -5040.0, 120.0, -6.0, 1.0].map(f32::recip);
+    x * horner(x * x, inverse_factorials)
+}

@@ -1,6 +1,6 @@
 //! The vectorisable functions against the standard library's, in double precision.
 
-use dacd_nn::math::{exp, ln, tanh};
+use dacd_nn::math::{exp, ln, sin, tanh};
 
 fn grid(low: f32, high: f32) -> impl Iterator<Item = f32> {
     (0..=200_000).map(move |step| low + (high - low) * step as f32 / 200_000.0)
@@ -33,6 +33,13 @@ fn tanh_has_a_small_error_and_stays_within_one() {
 }
 
 #[test]
+fn sin_has_a_small_error_on_the_half_circle() {
+    for x in grid(-1.0, 1.0).map(|x| x * std::f32::consts::FRAC_PI_2) {
+        assert!((f64::from(sin(x)) - f64::from(x).sin()).abs() < 3e-7, "{x}");
+    }
+}
+
+#[test]
 fn nan_passes_through() {
-    assert!([exp, ln, tanh].iter().all(|function| function(f32::NAN).is_nan()));
+    assert!([exp, ln, sin, tanh].iter().all(|function| function(f32::NAN).is_nan()));
 }

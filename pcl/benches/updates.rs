@@ -1,7 +1,7 @@
 //! Prints the SAC updates per second of a running trainer, for `benches/sac.py` to set beside its peers'.
 //!
 //! `cargo bench -p dacd-pcl --bench updates [-- WIDTH BATCH SECONDS]`, for two hidden layers of `WIDTH`.
-//! The time includes the rest of the loop: acting, the maze, the curriculum and its model.
+//! The time includes acting, the maze and the choice of goals, but not the density model's updates.
 
 use std::error::Error;
 use std::time::Instant;
@@ -25,6 +25,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut settings = task.settings();
     settings.set("sac_layers", &Setting::List(vec![width; 2]))?;
     settings.set("sac_batch_size", &Setting::Number(batch))?;
+    settings.set("mdn_train_frequency", &Setting::Number(1e6))?;
     let mut trainer = Trainer::new(&task, settings, 0)?;
     while trainer.updates() == 0 {
         trainer.advance(CHUNK);

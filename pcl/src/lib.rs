@@ -21,6 +21,7 @@ mod curriculum;
 mod error;
 mod evaluation;
 mod mdn;
+mod noise;
 mod replay;
 mod sac;
 mod setting;

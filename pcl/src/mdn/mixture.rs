@@ -6,8 +6,8 @@ use dacd_nn::Batch;
 use dacd_nn::math::{exp, ln, tanh, vectorised};
 use itertools::izip;
 use rand::RngExt;
-use rand_distr::StandardNormal;
 
+use crate::noise::Noise;
 use crate::{HALF_LN_TAU, Stream};
 
 /// log σ = centre + reach·tanh(raw/reach), so σ lies between 0.011 and 4.5 where goals span ±1. The
@@ -93,6 +93,8 @@ impl Mixtures {
 
     /// Draws one point from each mixture.
     pub fn sample(&self, rng: &mut Stream, points: &mut Batch) {
+        let mut noise = Noise::new(rng);
+        points.rows_mut().for_each(|row| noise.fill(row));
         for i in 0..points.samples() {
             let mut left: f32 = rng.random();
             let passed = (0..self.components - 1).take_while(|&k| {
@@ -101,8 +103,7 @@ impl Mixtures {
             });
             let first_axis = passed.count() * self.dimensions;
             for (axis, row) in (first_axis..).zip(points.rows_mut()) {
-                let noise: f32 = rng.sample(StandardNormal);
-                row[i] = self.means[axis][i] + noise / self.precisions[axis][i];
+                row[i] = self.means[axis][i] + row[i] / self.precisions[axis][i];
             }
         }
     }

@@ -11,6 +11,7 @@ use itertools::izip;
 use policy::Draw;
 
 use crate::average::{Average, mean};
+use crate::noise::Noise;
 use crate::replay::{Layout, Replay};
 use crate::{Settings, Stream};
 
@@ -23,6 +24,7 @@ pub(crate) struct Sac<N> {
     targets: [N; 2],
     temperature: Temperature,
     rng: Stream,
+    noise: Noise,
     pub updates: u64,
     pub critic_loss: Average,
     pub entropy: Average,
@@ -63,6 +65,7 @@ impl<N: Network> Sac<N> {
             critics: critics(),
             targets: critics(),
             temperature: Temperature { log_alpha, ..Temperature::default() },
+            noise: Noise::new(&mut rng),
             rng,
             updates: 0,
             critic_loss: Average::new(METRIC_SPAN),
@@ -92,7 +95,7 @@ impl<N: Network> Sac<N> {
     /// Draws an action to explore with.
     pub fn act(&mut self, observation: &[f32], action: &mut [f32]) {
         self.acting_input.set_sample(0, observation);
-        self.acting_draw.sample(self.actor.forward(&self.acting_input), &mut self.rng);
+        self.acting_draw.sample(self.actor.forward(&self.acting_input), &mut self.noise);
         self.acting_draw.actions.get_sample(0, action);
     }
 
@@ -133,7 +136,7 @@ impl<N: Network> Sac<N> {
     fn draw_actions(&mut self, first: usize) {
         let size = self.layout.observation.len();
         self.actor_input.set_features(0, &self.transitions, first..first + size);
-        self.draw.sample(self.actor.forward(&self.actor_input), &mut self.rng);
+        self.draw.sample(self.actor.forward(&self.actor_input), &mut self.noise);
         self.critic_input.set_features(0, &self.actor_input, 0..size);
         self.critic_input.set_features(size, &self.draw.actions, 0..self.layout.action.len());
     }

@@ -6,10 +6,9 @@
 use dacd_nn::Batch;
 use dacd_nn::math::{exp, ln, tanh, vectorised};
 use itertools::izip;
-use rand::RngExt;
-use rand_distr::StandardNormal;
 
-use crate::{HALF_LN_TAU, Stream};
+use crate::HALF_LN_TAU;
+use crate::noise::Noise;
 
 const MIN_LOG_SIGMA: f32 = -20.0;
 const MAX_LOG_SIGMA: f32 = 2.0;
@@ -35,13 +34,8 @@ impl Draw {
     }
 
     /// Draws new actions from the actor's `outputs`.
-    pub fn sample(&mut self, outputs: &Batch, rng: &mut Stream) {
-        self.noise.rows_mut().for_each(|row| row.fill_with(|| rng.sample(StandardNormal)));
-        self.squash(outputs);
-    }
-
-    /// Works out the actions and their log density for the present noise.
-    pub fn squash(&mut self, outputs: &Batch) {
+    pub fn sample(&mut self, outputs: &Batch, noise: &mut Noise) {
+        self.noise.rows_mut().for_each(|row| noise.fill(row));
         let size = self.actions.features();
         self.log_density.fill(0.0);
         for action in 0..size {
