@@ -93,11 +93,7 @@ impl Store {
         for write in writes {
             match &write {
                 Write::Record(study, record) => {
-                    let (kind, id) = match record {
-                        Record::Study(_) => (0, 0),
-                        Record::Policy(id, _) => (1, id.0),
-                        Record::Run(run, _) => (2, run.id.0),
-                    };
+                    let (kind, id) = record.place();
                     let key =
                         [b"r", study.as_bytes(), &[0, kind], &(id as u64).to_be_bytes()].concat();
                     values.insert(key, encode(record));

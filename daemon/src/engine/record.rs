@@ -31,6 +31,17 @@ pub enum Record {
     Run(Arc<Run>, Claim),
 }
 
+impl Record {
+    /// Its kind and its id. A study's records are restored in this order.
+    pub fn place(&self) -> (u8, usize) {
+        match self {
+            Self::Study(_) => (0, 0),
+            Self::Policy(id, _) => (1, id.0),
+            Self::Run(run, _) => (2, run.id.0),
+        }
+    }
+}
+
 /// What ties a run to its worker.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Claim {

@@ -1,0 +1,108 @@
+//! Opening a study that exists, updating it, and refining its bounds.
+
+use dacd_protocol::{Assignment, RefusalKind, Reply, Request, Stage};
+use dacd_study::{Action, Phase};
+
+use crate::phases::{SPACE, chase, luck};
+use crate::simulator::{STUDY, Simulator, number, spec};
+
+const NARROW: &str = "[space]
+    q = { low = 0.3, high = 0.6, limits = [0, 1] }
+    idle = { low = 0, high = 1, limits = [-9, 9] }";
+
+fn peak_outside(_: &mut Simulator, run: &Assignment) -> f64 {
+    -(number(&run.config, "q") - 0.85).abs() + 0.02 * luck(run)
+}
+
+fn bounds(simulator: &mut Simulator, name: &str) -> [f64; 2] {
+    simulator.summary().space.parameters()[name].scales().unwrap().0.ends()
+}
+
+#[test]
+fn the_daemon_moves_bounds_to_an_optimum_outside_them_and_never_widens_unasked() {
+    let mut simulator = Simulator::with(&format!("runs = 120\n{NARROW}"));
+    simulator.work(200, peak_outside);
+    let summary = simulator.summary();
+    assert!((number(&summary.best.unwrap().config, "q") - 0.85).abs() < 0.04);
+    let first = &summary.bound_changes[0].proposal;
+    assert_eq!((first.parameter.as_str(), first.action), ("q", Action::Shift));
+    assert_eq!(bounds(&mut simulator, "idle"), [0.0, 1.0]);
+
+    let apply = simulator.call(Request::Refine { study: STUDY.into(), apply: true });
+    let reply = simulator.exchange(&apply);
+    simulator.restart(0.0);
+    assert_eq!(simulator.exchange(&apply), reply);
+    assert_eq!(bounds(&mut simulator, "idle"), [-0.5, 1.5], "widened once, though asked twice");
+}
+
+#[test]
+fn refinement_can_be_turned_off() {
+    let mut simulator = Simulator::with(&format!("runs = 60\nrefine = false\n{NARROW}"));
+    simulator.work(200, peak_outside);
+    assert!(simulator.runs().iter().all(|run| number(&run.config, "q") <= 0.6));
+}
+
+#[test]
+fn opening_again_joins_or_shows_the_difference_and_undoes_nothing() {
+    let with_runs = |runs: u64| spec(&format!("runs = {runs}\n{NARROW}"));
+    let mut simulator = Simulator::with(&format!("runs = 80\n{NARROW}"));
+    simulator.work(50, peak_outside);
+    let refined = bounds(&mut simulator, "q");
+    assert_ne!(refined, [0.3, 0.6]);
+
+    let refusal = simulator.open(&with_runs(90), false).unwrap_err();
+    assert!(
+        refusal.kind == RefusalKind::Conflict && refusal.message.contains("runs: was 80, now 90")
+    );
+    for (runs, update) in [(90, true), (80, false), (90, false), (10, true)] {
+        simulator.open(&with_runs(runs), update).unwrap();
+        assert_eq!(
+            (simulator.summary().overview.budget, bounds(&mut simulator, "q")),
+            (90, refined)
+        );
+    }
+    simulator.work(100, peak_outside);
+    assert_eq!(simulator.runs().iter().filter(|run| run.phase == Phase::Confirm).count(), 14);
+}
+
+#[test]
+fn a_new_space_keeps_the_history_records_the_change_and_searches_again() {
+    let mut simulator = Simulator::with(&format!("runs = 60\n{SPACE}"));
+    simulator.work(30, chase);
+    let open = simulator.start();
+    let wider = "runs = 100
+        [space]
+        x = { low = 0, high = 2, dynamic = true }
+        y = { low = 0, high = 1 }
+        z = { choices = ['a', 'b'], dynamic = true }";
+    simulator.open(&spec(wider), true).unwrap();
+    assert_eq!(simulator.summary().overview.phase, Stage::Search);
+    let score = chase(&mut simulator, &open);
+    simulator.finish(&open, score);
+    simulator.restart(0.0);
+    simulator.work(100, chase);
+
+    let (summary, runs) = (simulator.summary(), simulator.runs());
+    let updated =
+        summary.bound_changes.iter().filter(|change| change.proposal.reason.contains("updated"));
+    assert_eq!(
+        updated.map(|change| change.proposal.parameter.as_str()).collect::<Vec<_>>(),
+        ["x", "z"]
+    );
+    assert!(summary.best.unwrap().config.contains_key("z") && summary.confirmation.is_some());
+    assert!(runs.len() <= 100 && runs[31..].iter().all(|run| summary.space.allows(&run.config)));
+}
+
+#[test]
+fn a_sample_drawn_before_an_update_is_drawn_again() {
+    let mut simulator = Simulator::with("runs = 9\nspace.x = { low = 0, high = 1 }");
+    simulator.jobs_paused = true;
+    let start = simulator.call(Request::Start { study: STUDY.into() });
+    let ticket = simulator.send(&start);
+    simulator.open(&spec("runs = 9\nspace.x = { low = 5, high = 6 }"), true).unwrap();
+    simulator.jobs_paused = false;
+    simulator.run_jobs();
+    assert!(
+        matches!(simulator.reply(ticket), Some(Reply::Run(run)) if number(&run.config, "x") >= 5.0)
+    );
+}

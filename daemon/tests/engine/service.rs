@@ -1,0 +1,203 @@
+//! Many workers, dead workers, repeated messages and restarts.
+
+use std::collections::{HashMap, HashSet};
+
+use dacd_protocol::{Assignment, Call, Ending, RefusalKind, Reply, Request, RunHandle, Stage};
+use dacd_study::{Report, RunId, RunState};
+use rand::RngExt;
+
+use crate::phases::{SPACE, luck};
+use crate::simulator::{STUDY, Simulator};
+
+fn study(runs: u64) -> Simulator {
+    Simulator::with(&format!("runs = {runs}\n{SPACE}"))
+}
+
+fn state(simulator: &mut Simulator, run: &Assignment) -> RunState {
+    simulator.runs()[run.run.id.0].state
+}
+
+#[test]
+fn more_workers_than_runs_get_distinct_runs_then_wait_then_end() {
+    let mut simulator = study(5);
+    let runs: Vec<_> = (0..5).map(|_| simulator.start()).collect();
+    assert_eq!(runs.iter().map(|run| format!("{:?}", run.config)).collect::<HashSet<_>>().len(), 5);
+    assert_eq!(simulator.try_start(), Reply::Wait {});
+    let start = simulator.call(Request::Start { study: STUDY.into() });
+    let waiting = simulator.send(&start);
+    runs.iter().for_each(|run| simulator.finish(run, luck(run)));
+    assert_eq!(simulator.reply(waiting), Some(Reply::Over {}));
+}
+
+#[test]
+fn a_silent_run_is_lost_and_its_budget_returned_unless_heartbeats_hold_it() {
+    let mut simulator = study(2);
+    let (dead, alive) = (simulator.start(), simulator.start());
+    for _ in 0..10 {
+        simulator.pass(10.0);
+        simulator.ask(Request::Heartbeat { run: alive.run.clone() });
+    }
+    assert_eq!(
+        [&dead, &alive].map(|run| state(&mut simulator, run)),
+        [RunState::Lost, RunState::Running]
+    );
+    assert_eq!(simulator.start().run.id, RunId(2));
+}
+
+#[test]
+fn an_interrupted_run_returns_its_budget_at_once_and_a_failed_one_does_not() {
+    let mut simulator = study(1);
+    let first = simulator.start();
+    simulator.end(&first, Ending::Interrupted { cause: "Ctrl-C".into() });
+    let second = simulator.start();
+    simulator.end(&second, Ending::Failed { cause: "é".repeat(10_000) + "MemoryError" });
+    assert_eq!(simulator.try_start(), Reply::Over {});
+    assert!(
+        simulator.runs()[1]
+            .cause
+            .as_ref()
+            .is_some_and(|c| c.len() <= 8192 && c.ends_with("MemoryError"))
+    );
+}
+
+#[test]
+fn a_late_result_is_kept_once_and_counts_only_if_its_place_is_free() {
+    let mut simulator = study(2);
+    let (first, second) = (simulator.start(), simulator.start());
+    simulator.pass(61.0);
+    let replacement = simulator.start();
+    for (run, score) in [(&first, 1.0), (&first, 1.0), (&second, 2.0), (&replacement, 0.0)] {
+        simulator.finish(run, score);
+    }
+    let results: Vec<_> = simulator.runs().iter().map(|run| (run.score, run.surplus)).collect();
+    assert_eq!(results, [(Some(1.0), false), (Some(2.0), true), (Some(0.0), false)]);
+    assert_eq!(simulator.summary().overview.finished, 2);
+
+    let other = simulator.end(&first, Ending::Finished { score: 9.0, reward: None });
+    assert!(matches!(other, Reply::Error(refusal) if refusal.kind == RefusalKind::Conflict));
+    assert_eq!(simulator.runs()[0].score, Some(1.0));
+}
+
+#[test]
+fn an_hour_without_a_daemon_costs_no_lease() {
+    let mut simulator = study(9);
+    let run = simulator.start();
+    simulator.restart(3600.0);
+    simulator.pass(59.0);
+    assert_eq!(state(&mut simulator, &run), RunState::Running);
+    simulator.pass(2.0);
+    assert_eq!(state(&mut simulator, &run), RunState::Lost);
+}
+
+#[test]
+fn a_report_does_not_wait_for_a_fit() {
+    let mut simulator = study(9);
+    let run = simulator.start();
+    simulator.jobs_paused = true;
+    let [start, explain] =
+        [Request::Start { study: STUDY.into() }, Request::Explain { study: STUDY.into() }].map(
+            |request| {
+                let call = simulator.call(request);
+                simulator.send(&call)
+            },
+        );
+    assert_eq!(simulator.report(&run, Report::at(1)), run.config);
+    assert_eq!((simulator.reply(start), simulator.reply(explain)), (None, None));
+}
+
+#[test]
+fn the_history_holds_what_was_applied_and_refuses_unknown_names() {
+    let mut simulator = study(9);
+    let run = simulator.start();
+    let applying = |step, name: &str, value: f64| Report {
+        applied: [(name.into(), value.into())].into(),
+        ..Report::at(step)
+    };
+    simulator.report(&run, applying(2, "x", 0.25));
+    simulator.report(&run, applying(1, "x", 0.75));
+    assert_eq!(simulator.runs()[0].applied["x"], 0.25.into());
+
+    let stranger = RunHandle { key: dacd_protocol::RequestId::new(9, 9), ..run.run.clone() };
+    for (request, expected) in [
+        (
+            Request::Report { run: run.run.clone(), report: applying(3, "w", 1.0) },
+            "no parameter \"w\"; it has x, y",
+        ),
+        (Request::Heartbeat { run: stranger }, "no run 0 with this key"),
+        (Request::Start { study: "t".into() }, "no study \"t\" (studies: s)"),
+    ] {
+        let reply = simulator.ask(request);
+        assert!(
+            matches!(&reply, Reply::Error(refusal) if refusal.message.contains(expected)),
+            "{reply:?}"
+        );
+    }
+    assert_eq!(simulator.reports(run.run.id).len(), 2);
+}
+
+/// A worker that repeats its current call until it is answered.
+struct Worker {
+    call: Call,
+    run: Option<(Assignment, u64)>,
+}
+
+#[test]
+fn through_lost_and_repeated_messages_deaths_and_restarts_nothing_acknowledged_is_lost() {
+    for seed in 0..40 {
+        let (mut simulator, mut random) = (study(30), dacd_models::stream(seed, 0));
+        let start = || Request::Start { study: STUDY.into() };
+        let mut workers: Vec<_> =
+            (0..4).map(|_| Worker { call: simulator.call(start()), run: None }).collect();
+        let (mut sent, mut reports, mut scores) = (Vec::new(), HashMap::new(), HashMap::new());
+        while simulator.summary().overview.phase != Stage::Done {
+            simulator.pass(1.0);
+            let worker = &mut workers[random.random_range(0..4)];
+            let ticket = simulator.send(&worker.call);
+            sent.push(worker.call.clone());
+            let reply = simulator.reply(ticket).filter(|_| random.random_bool(0.8));
+            match (reply, worker.run.clone()) {
+                (Some(Reply::Run(run)), None) => worker.run = Some((run, 0)),
+                (Some(Reply::Values { .. }), Some((run, step))) => {
+                    reports.insert(run.run.id, step + 1);
+                    worker.run = Some((run, step + 1));
+                }
+                (Some(Reply::Done {}), Some((run, _))) => {
+                    scores.insert(run.run.id, luck(&run));
+                    worker.run = None;
+                }
+                (None | Some(Reply::Wait {} | Reply::Over {}), _) => continue,
+                other => panic!("{other:?}"),
+            }
+            match random.random_range(0..100) {
+                0..2 => worker.run = None,
+                2..5 => simulator.restart(100.0),
+                5..8 => simulator.pass(61.0),
+                8..25 => drop(simulator.send(&sent[random.random_range(0..sent.len())])),
+                _ => {}
+            }
+            worker.call = simulator.call(match &worker.run {
+                None => start(),
+                Some((run, 3)) => Request::End {
+                    run: run.run.clone(),
+                    ending: Ending::Finished { score: luck(run), reward: None },
+                },
+                Some((run, step)) => {
+                    Request::Report { run: run.run.clone(), report: Report::at(*step) }
+                }
+            });
+            assert!(simulator.runs().iter().filter(|run| run.spends_budget()).count() <= 30);
+        }
+        simulator.restart(0.0);
+        let runs = simulator.runs();
+        assert_eq!(runs.iter().filter(|run| run.spends_budget()).count(), 30, "seed {seed}");
+        assert!(scores.iter().all(|(id, score)| runs[id.0].score == Some(*score)), "seed {seed}");
+        for (id, acknowledged) in reports {
+            let steps: Vec<u64> =
+                simulator.reports(id).iter().map(|exchange| exchange.report.step).collect();
+            assert!(
+                steps.len() as u64 >= acknowledged
+                    && steps.iter().copied().eq(0..steps.len() as u64)
+            );
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! Drives an engine as the server would, in memory.
+
+use std::collections::{BTreeMap, HashMap};
+
+use dacd_daemon::engine::{
+    Archive, Effect, Engine, Event, Exchanges, Job, Record, Ticket, Time, Write,
+};
+use dacd_protocol::{
+    Assignment, Call, Ending, Refusal, Reply, Request, RequestId, Summary, VERSION,
+};
+use dacd_study::{Config, Exchange, Report, Run, RunId, Spec};
+
+/// Records are kept as bytes, so that a restart sees only what would really have been stored.
+#[derive(Default)]
+struct Disk {
+    records: BTreeMap<(String, u8, usize), Vec<u8>>,
+    exchanges: BTreeMap<(String, RunId), BTreeMap<(u64, RequestId), Exchange>>,
+}
+
+impl Archive for Disk {
+    fn exchanges(&self, study: &str, run: RunId) -> Exchanges<'_> {
+        let exchanges = self.exchanges.get(&(study.into(), run)).into_iter().flatten();
+        Box::new(exchanges.map(|(_, exchange)| Ok(exchange.clone())))
+    }
+}
+
+#[derive(Default)]
+pub struct Simulator {
+    engine: Engine,
+    disk: Disk,
+    seconds: f64,
+    sent: u64,
+    replies: HashMap<Ticket, Reply>,
+    jobs: Vec<Job>,
+    /// Jobs pile up while this is set, as if models were slow to fit.
+    pub jobs_paused: bool,
+}
+
+pub const STUDY: &str = "s";
+
+/// The spec of [`STUDY`], from the TOML that follows its name.
+pub fn spec(toml: &str) -> Spec {
+    Spec::from_toml(&format!("name = '{STUDY}'\n{toml}")).unwrap()
+}
+
+pub fn number(config: &Config, name: &str) -> f64 {
+    config[name].as_f64().unwrap()
+}
+
+impl Simulator {
+    pub fn with(toml: &str) -> Self {
+        let mut simulator = Self::default();
+        simulator.open(&spec(toml), false).unwrap();
+        simulator
+    }
+
+    fn now(&self) -> Time {
+        Time { wall: self.seconds, steady: self.seconds }
+    }
+
+    fn handle(&mut self, event: Event) {
+        for effect in self.engine.handle(self.now(), event) {
+            match effect {
+                Effect::Reply(ticket, reply) => {
+                    assert!(self.replies.insert(ticket, reply).is_none())
+                }
+                Effect::Job(job) => self.jobs.push(job),
+                Effect::Write(Write::Exchange(study, run, id, exchange)) => {
+                    let exchanges = self.disk.exchanges.entry((study, run)).or_default();
+                    exchanges.entry((exchange.report.step, id)).or_insert(exchange);
+                }
+                Effect::Write(Write::Record(study, record)) => {
+                    let (kind, id) = record.place();
+                    self.disk
+                        .records
+                        .insert((study, kind, id), rmp_serde::to_vec_named(&record).unwrap());
+                }
+            }
+        }
+        self.run_jobs();
+    }
+
+    pub fn run_jobs(&mut self) {
+        while let Some(job) = self.jobs.pop_if(|_| !self.jobs_paused) {
+            let finished = job.run(&self.disk);
+            self.handle(Event::Finished(finished));
+        }
+    }
+
+    pub fn pass(&mut self, seconds: f64) {
+        self.seconds += seconds;
+        self.handle(Event::Tick);
+    }
+
+    /// Kills the daemon, and starts it again later.
+    pub fn restart(&mut self, seconds: f64) {
+        self.seconds += seconds;
+        self.jobs.clear();
+        let read = |((study, ..), bytes): (&(String, u8, usize), &Vec<u8>)| {
+            (study.clone(), rmp_serde::from_slice::<Record>(bytes).unwrap())
+        };
+        self.engine = Engine::restore(self.now(), self.disk.records.iter().map(read)).unwrap();
+        self.pass(0.0);
+    }
+
+    pub fn call(&mut self, request: Request) -> Call {
+        self.sent += 1;
+        Call { version: VERSION, id: RequestId::new(0, self.sent), request }
+    }
+
+    pub fn send(&mut self, call: &Call) -> Ticket {
+        self.sent += 1;
+        self.handle(Event::Call(Ticket(self.sent), call.clone()));
+        Ticket(self.sent)
+    }
+
+    pub fn reply(&mut self, ticket: Ticket) -> Option<Reply> {
+        self.replies.remove(&ticket)
+    }
+
+    /// Sends a call and, if need be, waits out the daemon's patience.
+    pub fn exchange(&mut self, call: &Call) -> Reply {
+        let ticket = self.send(call);
+        if !self.replies.contains_key(&ticket) {
+            self.pass(1.0);
+        }
+        self.reply(ticket).unwrap()
+    }
+
+    pub fn ask(&mut self, request: Request) -> Reply {
+        let call = self.call(request);
+        self.exchange(&call)
+    }
+
+    pub fn open(&mut self, spec: &Spec, update: bool) -> Result<(), Refusal> {
+        match self.ask(Request::Open { spec: Box::new(spec.clone()), update }) {
+            Reply::Error(refusal) => Err(refusal),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn try_start(&mut self) -> Reply {
+        self.ask(Request::Start { study: STUDY.into() })
+    }
+
+    pub fn start(&mut self) -> Assignment {
+        let Reply::Run(run) = self.try_start() else { panic!("no run") };
+        run
+    }
+
+    pub fn deploy(&mut self, seed: u64) -> Assignment {
+        let Reply::Run(run) = self.ask(Request::Deploy { study: STUDY.into(), seed }) else {
+            panic!("no run")
+        };
+        run
+    }
+
+    pub fn report(&mut self, run: &Assignment, report: Report) -> Config {
+        match self.ask(Request::Report { run: run.run.clone(), report }) {
+            Reply::Values { config, .. } => config,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    pub fn end(&mut self, run: &Assignment, ending: Ending) -> Reply {
+        self.ask(Request::End { run: run.run.clone(), ending })
+    }
+
+    pub fn finish(&mut self, run: &Assignment, score: f64) {
+        assert_eq!(self.end(run, Ending::Finished { score, reward: None }), Reply::Done {});
+    }
+
+    /// Works as the only worker, for `most` runs or until the study is over.
+    pub fn work(&mut self, most: usize, mut train: impl FnMut(&mut Self, &Assignment) -> f64) {
+        for _ in 0..most {
+            let run = match self.try_start() {
+                Reply::Run(run) => run,
+                reply => return assert_eq!(reply, Reply::Over {}),
+            };
+            let score = train(self, &run);
+            self.finish(&run, score);
+        }
+    }
+
+    pub fn summary(&mut self) -> Summary {
+        let Reply::Summary(summary) = self.ask(Request::Show { study: STUDY.into() }) else {
+            panic!()
+        };
+        *summary
+    }
+
+    pub fn runs(&mut self) -> Vec<Run> {
+        let Reply::Runs(page) = self.ask(Request::Runs { study: STUDY.into(), from: 0 }) else {
+            panic!()
+        };
+        page.items
+    }
+
+    pub fn reports(&mut self, run: RunId) -> Vec<Exchange> {
+        let Reply::Reports(page) = self.ask(Request::Reports { study: STUDY.into(), run, from: 0 })
+        else {
+            panic!()
+        };
+        page.items
+    }
+}

@@ -1,0 +1,172 @@
+//! The command line, and the daemon it points to.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::builder::PossibleValuesParser;
+use clap::{Args, Parser, Subcommand, value_parser};
+use dacd_client::{Client, Endpoint, default_folder};
+use dacd_daemon::Folder;
+use dacd_pcl::Task;
+
+/// Tunes reinforcement learning: finds good hyperparameters, learns when to change them, and
+/// checks on fresh seeds whether that helps.
+#[derive(Debug, Parser)]
+#[command(version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Do the whole job on a built-in task
+    Demo(Demo),
+    /// Run the daemon
+    Serve {
+        /// Listen here too, as ipc:///path/to/socket
+        #[arg(long, value_name = "ENDPOINT")]
+        listen: Option<Endpoint>,
+    },
+    /// Run the built-in trainer, alone or for a study
+    Train(Train),
+    /// Create a study from a TOML file
+    Create {
+        /// The study file
+        file: PathBuf,
+        /// Change the study if it exists with another spec
+        #[arg(long)]
+        update: bool,
+    },
+    /// List the studies
+    Studies,
+    /// Summarise a study: what to use, how good it is, and how sure that is
+    Show {
+        /// The study's name
+        study: String,
+    },
+    /// List a study's runs
+    Runs {
+        /// The study's name
+        study: String,
+        /// Include deployments, which are outside the budget
+        #[arg(long)]
+        deployed: bool,
+    },
+    /// Rank the parameters by how much they matter
+    Explain {
+        /// The study's name
+        study: String,
+    },
+    /// Propose new bounds
+    Refine {
+        /// The study's name
+        study: String,
+        /// Make the proposed changes
+        #[arg(long)]
+        apply: bool,
+    },
+    /// Chart what the best policy does over training
+    Schedule {
+        /// The study's name
+        study: String,
+    },
+    /// Deliver reports that ended processes could not
+    Flush,
+}
+
+#[derive(Debug, Args)]
+pub struct Demo {
+    /// The budget; raise it to continue a finished demo
+    #[arg(long, value_name = "N", default_value_t = 256)]
+    pub runs: u64,
+    /// The study's seed
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    pub seed: u64,
+    /// The task to tune for
+    #[arg(long, value_name = "T", default_value = "large", value_parser = PossibleValuesParser::new(Task::NAMES))]
+    pub task: String,
+    /// Training processes [default: one for each core, up to 8]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub workers: Option<u16>,
+}
+
+#[derive(Debug, Args)]
+pub struct Train {
+    /// A built-in task
+    #[arg(long, value_name = "T", required_unless_present = "map", value_parser = PossibleValuesParser::new(Task::NAMES))]
+    pub task: Option<String>,
+    /// A file with a maze of your own, in place of a task
+    #[arg(long, value_name = "FILE", conflicts_with = "task")]
+    pub map: Option<PathBuf>,
+    /// The run's seed [default: 0]; a study chooses its own, except under --deploy
+    #[arg(long, value_name = "S")]
+    pub seed: Option<u64>,
+    /// Change a setting; a list is written [64,64]
+    #[arg(long, value_name = "NAME=VALUE")]
+    pub set: Vec<String>,
+    /// The run's length [default: the study's, or else the task's]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=1_000_000_000))]
+    pub steps: Option<u64>,
+    /// Work for this study until it is over
+    #[arg(long, value_name = "NAME")]
+    pub study: Option<String>,
+    /// Run the study's winner once instead
+    #[arg(long, requires = "study")]
+    pub deploy: bool,
+    /// Stop when standard input closes, so as not to outlive the process that started this one
+    #[arg(long, hide = true)]
+    pub tethered: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// Use the daemon that listens here [env: DACD_ENDPOINT]
+    #[arg(long, global = true, conflicts_with = "data")]
+    pub endpoint: Option<Endpoint>,
+    /// Work on this data folder, whether or not a daemon holds it [default: $XDG_DATA_HOME/dacd]
+    #[arg(long, global = true, value_name = "FOLDER")]
+    pub data: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Common {
+    pub fn folder(&self) -> Result<PathBuf> {
+        Ok(self.data.clone().map_or_else(default_folder, Ok)?)
+    }
+
+    /// Connects, creating the data folder if need be.
+    pub fn connect_or_create(&self) -> Result<Client> {
+        let in_environment = std::env::var_os("DACD_ENDPOINT").is_some_and(|text| !text.is_empty());
+        Ok(match &self.endpoint {
+            Some(endpoint) => Client::connect_to(endpoint.clone())?,
+            None if in_environment && self.data.is_none() => Client::connect()?,
+            None => Client::local(self.folder()?)?,
+        })
+    }
+
+    /// Connects, without turning a mistyped folder into an empty history.
+    pub fn connect(&self) -> Result<Client> {
+        if let Some(folder) = &self.data {
+            ensure!(folder.is_dir(), "there is no data folder {}", folder.display());
+            let is_empty = folder.read_dir()?.next().is_none();
+            ensure!(is_empty || Folder::exists(folder), "{} holds no dacd data", folder.display());
+        }
+        self.connect_or_create()
+    }
+
+    /// A command line, ready to paste, that works on the same daemon or folder as this one.
+    pub fn command_line(&self, arguments: &[&str]) -> String {
+        let program = std::env::args_os().next().unwrap_or_default();
+        let mut words = vec![program.to_string_lossy().into_owned()];
+        words.extend(arguments.iter().map(|&argument| argument.into()));
+        words.extend(self.endpoint.iter().flat_map(|at| ["--endpoint".into(), at.to_string()]));
+        words.extend(self.data.iter().flat_map(|at| ["--data".into(), at.display().to_string()]));
+        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
+    }
+}

@@ -1,0 +1,116 @@
+//! `dacd demo`: a daemon, worker processes and a study, from first guess to verdict.
+
+mod progress;
+mod workers;
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use dacd_client::{Error, Explanation, Schedule, Spec, Study, Summary};
+use dacd_pcl::Task;
+use dacd_study::{Best, BoundChange, Confirmation, readable};
+use serde::Serialize;
+
+use self::progress::Progress;
+use self::workers::Workers;
+use crate::cli::{Common, Demo};
+use crate::stop::Stop;
+use crate::text;
+
+const STUDY: &str = include_str!("study.toml");
+/// More workers than this would choose runs with too few results to go on.
+const MOST_WORKERS: usize = 8;
+/// The first runs are drawn at random from the first bounds, so they stand for not tuning.
+const UNTUNED_RUNS: usize = 10;
+const POLL: Duration = Duration::from_millis(100);
+
+#[derive(Serialize)]
+struct Outcome {
+    study: String,
+    runs: u64,
+    seconds: f64,
+    confirmation: Option<Confirmation>,
+    best: Option<Best>,
+    /// The mean coverage of the first ten runs.
+    untuned: Option<f64>,
+    explanation: Explanation,
+    bound_changes: Vec<BoundChange>,
+    schedule: Schedule,
+}
+
+pub fn demo(common: &Common, arguments: &Demo) -> Result<()> {
+    let (began, stop) = (Instant::now(), Stop::on_signals()?);
+    let Demo { runs, seed, task, .. } = arguments;
+    let name = if *seed == 0 { format!("demo-{task}") } else { format!("demo-{task}-{seed}") };
+    let steps = Some(Task::named(task)?.steps());
+    let spec = Spec { name, runs: *runs, seed: *seed, steps, ..Spec::from_toml(STUDY)? };
+    spec.check()?;
+    let client = common.connect_or_create()?;
+    let study = client.update(&spec)?;
+
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let count = arguments.workers.map_or(cores.min(MOST_WORKERS), usize::from);
+    let mut progress = Progress::new(&study.overview()?, task, count);
+    let mut workers = Workers::start(count, task, study.name(), client.endpoint())?;
+    loop {
+        let working = workers.are_working();
+        // Ctrl-C reaches the workers too, and their leaving is then no fault.
+        if stop.is_asked() {
+            drop((workers, progress));
+            let finished = study.overview()?.finished;
+            eprintln!("Stopped after {finished} runs. The same command continues from here.");
+            return Err(Error::Interrupted.into());
+        }
+        if !working? {
+            break;
+        }
+        progress.show(&study.overview()?);
+        std::thread::sleep(POLL);
+    }
+    drop(progress);
+
+    let summary = study.summary()?;
+    let outcome = Outcome {
+        study: spec.name,
+        runs: summary.overview.finished,
+        confirmation: summary.confirmation.clone(),
+        best: summary.best.clone(),
+        untuned: untuned(&study)?,
+        explanation: study.explain()?,
+        bound_changes: summary.bound_changes.clone(),
+        schedule: study.schedule()?,
+        seconds: began.elapsed().as_secs_f64(),
+    };
+    common.print(&outcome, |outcome| story(outcome, &summary, common, task))
+}
+
+fn untuned(study: &Study) -> Result<Option<f64>> {
+    let runs = study.runs()?;
+    let scores: Vec<f64> = runs.iter().filter_map(|run| run.score).take(UNTUNED_RUNS).collect();
+    Ok((scores.len() == UNTUNED_RUNS).then(|| scores.iter().sum::<f64>() / UNTUNED_RUNS as f64))
+}
+
+fn story(outcome: &Outcome, summary: &Summary, common: &Common, task: &str) -> String {
+    let name = outcome.study.as_str();
+    let mut result = text::confirmation(summary);
+    if let (Some(untuned), Some(winner)) = (outcome.untuned, summary.overview.score) {
+        let [untuned, winner] =
+            [untuned, winner].map(|score| readable((score * 1e3).round() / 1e3));
+        result += &format!(
+            "\nThe winner covers {winner} of the goals; the first ten runs covered {untuned}.\n"
+        );
+    }
+    let further = [
+        common.command_line(&["show", name]) + "   # or: runs, explain, refine, schedule",
+        common.command_line(&["train", "--task", task, "--study", name, "--deploy", "--seed", "7"]),
+    ];
+    [
+        format!("{name}: {} runs, {:.0} s\n", outcome.runs, outcome.seconds),
+        text::section("What mattered", &text::explanation(&outcome.explanation)),
+        text::section("Which bounds moved", &text::bound_changes(&outcome.bound_changes)),
+        text::section("The learned schedule", &text::schedule(&outcome.schedule, summary)),
+        text::section("Static against dynamic, on fresh seeds", &result),
+        text::section("Look further", &further.join("\n")),
+    ]
+    .join("\n")
+}

@@ -1,0 +1,74 @@
+//! The commands that make one request and print its answer.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use dacd_client::{Phase, Spec};
+
+use crate::cli::Common;
+use crate::text;
+
+pub fn create(common: &Common, file: &Path, update: bool) -> Result<()> {
+    let read = || -> Result<Spec> {
+        let spec = Spec::from_toml(&std::fs::read_to_string(file)?)?;
+        spec.check()?;
+        Ok(spec)
+    };
+    let spec = read().with_context(|| file.display().to_string())?;
+    let client = common.connect_or_create()?;
+    let study = if update { client.update(&spec) } else { client.study(&spec) }?;
+    common.print(&study.summary()?, text::summary)
+}
+
+pub fn studies(common: &Common) -> Result<()> {
+    common.print(&common.connect()?.studies()?, |studies| text::studies(studies))
+}
+
+pub fn show(common: &Common, study: &str) -> Result<()> {
+    common.print(&common.connect()?.join(study)?.summary()?, text::summary)
+}
+
+pub fn runs(common: &Common, study: &str, deployed: bool) -> Result<()> {
+    let mut runs = common.connect()?.join(study)?.runs()?;
+    runs.retain(|run| deployed || run.phase != Phase::Deploy);
+    common.print(&runs, |runs| text::runs(runs))
+}
+
+pub fn explain(common: &Common, study: &str) -> Result<()> {
+    common.print(&common.connect()?.join(study)?.explain()?, text::explanation)
+}
+
+pub fn refine(common: &Common, study: &str, apply: bool) -> Result<()> {
+    let proposals = common.connect()?.join(study)?.refine(apply)?;
+    let result = serde_json::json!({ "proposals": proposals, "applied": apply });
+    let ending = match (proposals.iter().any(|proposal| proposal.to != proposal.from), apply) {
+        (false, _) => "Nothing needs to move.".into(),
+        (true, true) => "The changes are made.".into(),
+        (true, false) => {
+            format!("To make the changes: {}", common.command_line(&["refine", study, "--apply"]))
+        }
+    };
+    common.print(&result, |_| format!("{}\n{ending}", text::proposals(&proposals)))
+}
+
+pub fn schedule(common: &Common, study: &str) -> Result<()> {
+    let study = common.connect()?.join(study)?;
+    let summary = study.summary()?;
+    common.print(&study.schedule()?, |schedule| text::schedule(schedule, &summary))
+}
+
+pub fn flush(common: &Common) -> Result<()> {
+    let (mut delivered, mut failures) = (0, Vec::new());
+    for flushed in dacd_client::flush() {
+        match flushed.delivered {
+            Ok(count) => delivered += count,
+            Err(error) => failures.push(error.to_string()),
+        }
+    }
+    let result = serde_json::json!({ "delivered": delivered });
+    common.print(&result, |_| format!("Delivered {delivered} messages."))?;
+    if !failures.is_empty() {
+        bail!("some reports still wait: {}", failures.join("; "));
+    }
+    Ok(())
+}

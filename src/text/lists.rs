@@ -1,0 +1,147 @@
+//! Tables of studies, runs, importances and bounds.
+
+use std::collections::BTreeSet;
+
+use dacd_client::{Explanation, Overview, Proposal, RunRecord, Value};
+use dacd_study::{BoundChange, readable};
+
+use super::Column::{Number, Prose, Text};
+use super::{alike, table};
+
+/// The longest bar of an importance, in characters.
+const BAR: f64 = 32.0;
+/// Characters of a failure's cause that a table shows. `--json` has all of it.
+const CAUSE: usize = 100;
+
+fn optional(number: Option<f64>) -> String {
+    number.map(readable).unwrap_or_default()
+}
+
+pub fn studies(studies: &[Overview]) -> String {
+    if studies.is_empty() {
+        return "There are no studies yet. `dacd demo` makes one.".into();
+    }
+    let columns = [
+        Text("study"),
+        Text("phase"),
+        Number("runs"),
+        Number("running"),
+        Number("failed"),
+        Number("score"),
+    ];
+    let row = |study: &Overview| {
+        let Overview { name, phase, budget, finished, failed, running, score } = study;
+        let runs = format!("{finished}/{budget}");
+        vec![
+            name.clone(),
+            phase.to_string(),
+            runs,
+            running.to_string(),
+            failed.to_string(),
+            optional(*score),
+        ]
+    };
+    table(&columns, studies.iter().map(row))
+}
+
+pub fn runs(runs: &[RunRecord]) -> String {
+    if runs.is_empty() {
+        return "The study has no runs yet.".into();
+    }
+    let names: BTreeSet<&str> =
+        runs.iter().flat_map(|run| run.config.keys()).map(String::as_str).collect();
+    let mut columns =
+        vec![Number("id"), Text("state"), Text("phase"), Number("seed"), Number("score")];
+    columns.extend(names.iter().map(|name| Number(name)).chain([Text("note")]));
+    let score = alike(
+        runs.iter().filter_map(|run| run.score).map(f64::abs).sum::<f64>() / runs.len() as f64,
+    );
+    let row = |run: &RunRecord| {
+        let mut cells = vec![
+            run.id.to_string(),
+            run.state.to_string(),
+            run.phase.to_string(),
+            run.seed.to_string(),
+        ];
+        cells.push(run.score.map(&score).unwrap_or_default());
+        cells.extend(
+            names
+                .iter()
+                .map(|name| run.config.get(*name).map(Value::to_string).unwrap_or_default()),
+        );
+        cells.push(note(run));
+        cells
+    };
+    table(&columns, runs.iter().map(row))
+}
+
+fn note(run: &RunRecord) -> String {
+    let mut notes = Vec::new();
+    notes.extend(run.policy.map(|policy| format!("start values of policy {}", policy.0)));
+    notes.extend(run.surplus.then(|| "came back too late to count".into()));
+    notes.extend(run.applied.iter().map(|(name, value)| format!("applied {name}={value}")));
+    // A traceback's last line names the error. Control characters could drive the terminal.
+    let last_line = run.cause.as_deref().and_then(|cause| cause.trim_end().lines().last());
+    notes.extend(
+        last_line.map(|line| line.chars().filter(|c| !c.is_control()).take(CAUSE).collect()),
+    );
+    notes.join("; ")
+}
+
+pub fn explanation(explanation: &Explanation) -> String {
+    let mut ranked: Vec<_> = explanation.importance.iter().collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(a.1));
+    let greatest = ranked.first().map_or(0.0, |(_, importance)| **importance);
+    let number = alike(greatest);
+    let row = |(name, &importance): (&String, &f64)| {
+        vec![
+            name.clone(),
+            number(importance),
+            "█".repeat((BAR * importance / greatest).round() as usize),
+        ]
+    };
+    let trust = match &explanation.reason {
+        Some(reason) => format!("Not reliable: {reason}."),
+        None => format!(
+            "A forest fitted to {} search runs explains {:.0}% of held-out variance (test MSE {}).",
+            explanation.runs,
+            100.0 * explanation.test_r2.unwrap_or_default(),
+            optional(explanation.test_mse),
+        ),
+    };
+    table(&[Text("parameter"), Number("mean |SHAP|"), Text("")], ranked.into_iter().map(row))
+        + &trust
+}
+
+fn range(values: &[Value]) -> String {
+    format!("[{}]", values.iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
+}
+
+const PROPOSAL: [super::Column; 5] =
+    [Text("parameter"), Text("action"), Text("from"), Text("to"), Prose("why")];
+
+fn cells(proposal: &Proposal) -> Vec<String> {
+    let Proposal { parameter, action, from, to, reason } = proposal;
+    let to = if to == from { String::new() } else { range(to) };
+    vec![parameter.clone(), action.to_string(), range(from), to, reason.clone()]
+}
+
+pub fn proposals(proposals: &[Proposal]) -> String {
+    table(&PROPOSAL, proposals.iter().map(cells))
+}
+
+/// Each change on two lines, so that long reasons stay readable in a narrow terminal.
+pub fn bound_changes(changes: &[BoundChange]) -> String {
+    let lines = |change: &BoundChange| {
+        let Proposal { parameter, action, from, to, reason } = &change.proposal;
+        let (from, to) = (range(from), range(to));
+        format!(
+            "after {} runs, {parameter}: {action} {from} → {to}\n    {reason}\n",
+            change.after_runs
+        )
+    };
+    match changes {
+        [] => "None: the evidence was not strong enough to move any.".into(),
+        _ => changes.iter().map(lines).collect(),
+    }
+}

@@ -1,0 +1,138 @@
+//! A study's answer: what to use, how good it is, and how sure that is.
+
+use dacd_client::{Stage, Summary};
+use dacd_study::{Confirmation, Estimate, Verdict, Winner, readable};
+
+use super::Column::{Number, Text};
+use super::{alike, bound_changes, section, table};
+
+pub fn summary(summary: &Summary) -> String {
+    let study = &summary.overview;
+    let mut facts = vec![format!("{} of {} runs finished", study.finished, study.budget)];
+    facts.extend((study.failed > 0).then(|| format!("{} of them failed", study.failed)));
+    facts.extend((study.running > 0).then(|| format!("{} running", study.running)));
+    let stopped_early = study.phase == Stage::Done && study.finished < study.budget;
+    facts.extend(stopped_early.then(|| "the rest were not needed".into()));
+    let phase =
+        if study.phase == Stage::Done { "done".into() } else { format!("{} phase", study.phase) };
+    let heading =
+        format!("{} ({}): {phase}, {}\n", study.name, summary.spec.direction, facts.join(", "));
+
+    let mut sections = vec![heading, section("Best fixed values", &best(summary))];
+    if summary.confirmation.is_some() {
+        sections.push(section("On fresh seeds", &confirmation(summary)));
+    }
+    if !summary.bound_changes.is_empty() {
+        sections.push(section("Bounds that moved", &bound_changes(&summary.bound_changes)));
+    }
+    sections.join("\n")
+}
+
+fn best(summary: &Summary) -> String {
+    let best = summary.best.as_ref();
+    let rows = summary.space.parameters().iter().map(|(name, parameter)| {
+        let value = best.and_then(|best| best.config.get(name));
+        vec![
+            name.clone(),
+            value.map(ToString::to_string).unwrap_or_default(),
+            parameter.to_string(),
+        ]
+    });
+    let score = best.map_or("No run is complete yet.".into(), |best| {
+        let source = if best.confirmed { "measured on fresh seeds" } else { "a model's estimate" };
+        format!("Expected score: {} ({source}).", readable(best.score))
+    });
+    table(&[Text("parameter"), Number("value"), Text("searched in")], rows) + &score
+}
+
+pub fn confirmation(summary: &Summary) -> String {
+    let Some(confirmation) = &summary.confirmation else {
+        return "Nothing was confirmed: that takes a budget of at least 8 runs, and one that works.\n".into();
+    };
+    let number = alike(
+        confirmation.incumbent.mean.abs().max(confirmation.policy.map_or(0.0, |p| p.mean.abs())),
+    );
+    let row = |(arm, estimate): (&str, Option<Estimate>)| {
+        let Estimate { mean, ci, n } = estimate?;
+        let interval = ci.map_or("too few runs".into(), |[low, high]| {
+            format!("{} to {}", number(low), number(high))
+        });
+        Some(vec![arm.into(), number(mean), interval, n.to_string()])
+    };
+    let arms = [
+        ("static", Some(confirmation.incumbent)),
+        ("dynamic", confirmation.policy),
+        ("dynamic ahead by", confirmation.difference),
+    ];
+    let columns = [Text(""), Number("mean"), Number("95% interval"), Number("runs")];
+    let mut text = table(&columns, arms.into_iter().filter_map(row));
+    if confirmation.difference.is_some() && confirmation.level > 0.951 {
+        let level = readable(100.0 * confirmation.level);
+        text += &format!(
+            "The last interval is a {level}% one, since earlier confirmations share the error rate.\n"
+        );
+    }
+    if confirmation.failed > 0 {
+        text += &format!(
+            "{} of these runs failed, and count as worse than any other.\n",
+            confirmation.failed
+        );
+    }
+    if summary.overview.phase == Stage::Confirm {
+        text + "The confirmation is still running.\n"
+    } else {
+        text + &verdict(confirmation)
+    }
+}
+
+/// Only a verdict of `better` is called a gain.
+fn verdict(confirmation: &Confirmation) -> String {
+    if confirmation.difference.is_none() {
+        return String::new();
+    }
+    let sentence = match (confirmation.verdict, confirmation.winner) {
+        (Verdict::Better, _) => "The policy beat the static configuration. Use the policy.",
+        (Verdict::Worse, _) => {
+            "The policy did not beat the static configuration: it did worse. Use the static values."
+        }
+        (Verdict::Undecided, Winner::Static) => {
+            "The policy did not beat the static configuration. Use the static values."
+        }
+        (Verdict::Undecided, Winner::Dynamic) => {
+            "The policy did not beat the static configuration: its lead may be luck.\n\
+             It is still the better bet, so it is what gets deployed."
+        }
+    };
+    let more = confirmation.runs_to_decide.map(|runs| {
+        format!("A difference of this size would take about {runs} confirmation runs to decide.\n")
+    });
+    format!("Verdict: {}. {sentence}\n{}", confirmation.verdict, more.unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_verdict_but_better_says_that_the_policy_did_not_win() {
+        let estimate = Estimate { mean: 0.1, ci: Some([-0.1, 0.3]), n: 9 };
+        for (verdict_, winner, lost) in [
+            (Verdict::Better, Winner::Dynamic, false),
+            (Verdict::Undecided, Winner::Dynamic, true),
+            (Verdict::Undecided, Winner::Static, true),
+            (Verdict::Worse, Winner::Static, true),
+        ] {
+            let text = verdict(&Confirmation {
+                incumbent: estimate,
+                policy: Some(estimate),
+                difference: Some(estimate),
+                level: 0.95,
+                verdict: verdict_,
+                winner,
+                runs_to_decide: None,
+                failed: 0,
+            });
+            assert_eq!(text.contains("did not beat the static configuration"), lost, "{text}");
+        }
+    }
+}
