@@ -79,18 +79,22 @@ impl Task {
             // up to 200 steps, so a run sees few, and they have to be spread out.
             World::Motor => Settings {
                 gamma: 0.9,
-                target_entropy: -1.5,
+                target_entropy: -2.0,
                 q_lower: 0.5,
                 uniform_share: 0.5,
                 ..plain
             },
             // Fast targets carry a sparse reward down long corridors, and more entropy finds it.
-            World::Maze(_) => Settings { tau: 0.1, target_entropy: 0.0, ..plain },
+            // With finer control, so much entropy costs more than it finds.
+            World::Maze(_) => {
+                let target_entropy = if plain.action_repeat < 10 { -1.0 } else { 0.0 };
+                Settings { tau: 0.1, target_entropy, ..plain }
+            }
         }
     }
 
     /// Settings with nothing added to SAC and the curriculum: a slow target update, the usual target
-    /// entropy of −dim(A), and no uniform goals. They learn less than the defaults, and leave more to tune.
+    /// entropy of −dim(A), and no uniform goals. They leave more for a tuner to find.
     pub fn plain_settings(&self) -> Settings {
         self.plain.clone()
     }
