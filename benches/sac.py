@@ -1,0 +1,155 @@
+"""SAC updates per second on one core: dacd beside SBX and Stable-Baselines3.
+
+Run `python benches/sac.py` from the repository root, after
+`pip install sbx-rl stable-baselines3`. It fails if a target is missed.
+
+The peers are timed on gradient steps alone, without compilation, in several ways of
+calling them; a target counts against the fastest. dacd's time also includes acting
+and stepping a maze.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+# Two hidden layers of this width, and the batch size.
+SIZES = [(64, 128), (256, 256)]
+# How many times as fast as each peer dacd has to be, at the first size.
+TARGETS = {"SBX": 5.0, "Stable-Baselines3": 20.0}
+ROUNDS = 5
+SECONDS = 1.5
+# The point maze's: position, velocity and goal; a force along each axis.
+OBSERVATIONS, ACTIONS = 6, 2
+STORED_TRANSITIONS = 2000
+
+BENCH = ["cargo", "bench", "--quiet", "-p", "dacd-pcl", "--bench", "updates"]
+
+# One timing, in updates per second.
+Timer = Callable[[], float]
+
+
+def time_dacd(width: int, batch: int) -> float:
+    command = [*BENCH, "--", str(width), str(batch), str(SECONDS)]
+    return float(subprocess.check_output(command, text=True))
+
+
+def peer_model(algorithm: Any, width: int, batch: int, **policy: Any) -> Any:
+    """A peer's SAC with a filled replay buffer, ready for `train`."""
+    import gymnasium
+    import numpy as np
+
+    class Noise(gymnasium.Env[Any, Any]):  # type: ignore[misc, unused-ignore]
+        observation_space = gymnasium.spaces.Box(-1.0, 1.0, (OBSERVATIONS,))
+        action_space = gymnasium.spaces.Box(-1.0, 1.0, (ACTIONS,))
+
+        def reset(self, **_: Any) -> Any:
+            return np.zeros(OBSERVATIONS, np.float32), {}
+
+        def step(self, action: Any) -> Any:
+            return self.observation_space.sample(), float(action[0]), False, False, {}
+
+    model = algorithm(
+        "MlpPolicy",
+        Noise(),
+        batch_size=batch,
+        buffer_size=STORED_TRANSITIONS,
+        learning_starts=STORED_TRANSITIONS,
+        policy_kwargs={"net_arch": [width, width], **policy},
+        device="cpu",
+        seed=0,
+    )
+    return model.learn(STORED_TRANSITIONS)
+
+
+def peer_timer(model: Any, steps: int, wait: Callable[[Any], object]) -> Timer:
+    """Times calls of `steps` gradient steps, after one that compiles and warms up."""
+
+    def train() -> None:
+        model.train(gradient_steps=steps, batch_size=model.batch_size)
+
+    def timer() -> float:
+        start, updates = time.perf_counter(), 0
+        while time.perf_counter() - start < SECONDS:
+            train()
+            updates += steps
+        wait(model)
+        return updates / (time.perf_counter() - start)
+
+    train()
+    wait(model)
+    return timer
+
+
+def sbx_timers(width: int, batch: int) -> dict[str, Timer]:
+    """SBX compiles all the steps of a call into one loop, so many are faster than one."""
+    import jax
+    import sbx
+
+    def wait(model: Any) -> object:
+        return jax.block_until_ready(model.policy.actor_state)  # type: ignore[no-untyped-call, unused-ignore]
+
+    model = peer_model(sbx.SAC, width, batch)
+    return {f"{steps} a call": peer_timer(model, steps, wait) for steps in (1, 256)}
+
+
+def sb3_timers(width: int, batch: int) -> dict[str, Timer]:
+    """PyTorch has three implementations of Adam."""
+    import stable_baselines3
+    import torch
+
+    torch.set_num_threads(1)
+    torch.distributions.Distribution.set_default_validate_args(False)
+    adams = {"default": {}, "foreach": {"foreach": True}, "fused": {"fused": True}}
+    timers = {}
+    for name, adam in adams.items():
+        model = peer_model(stable_baselines3.SAC, width, batch, optimizer_kwargs=adam)
+        timers[f"{name} Adam"] = peer_timer(model, 32, lambda _: None)
+    return timers
+
+
+def measure(width: int, batch: int) -> dict[tuple[str, str], float]:
+    """The median rate of each library and way. They take turns, to share any noise."""
+    libraries: dict[str, dict[str, Timer]] = {
+        "dacd": {"": partial(time_dacd, width, batch)},
+        "SBX": sbx_timers(width, batch),
+        "Stable-Baselines3": sb3_timers(width, batch),
+    }
+    timers = {
+        (name, way): timer
+        for name, ways in libraries.items()
+        for way, timer in ways.items()
+    }
+    rounds = [{key: timer() for key, timer in timers.items()} for _ in range(ROUNDS)]
+    return {key: statistics.median(rates[key] for rates in rounds) for key in timers}
+
+
+def main() -> int:
+    subprocess.run([*BENCH, "--no-run"], check=True)
+    # Before the peers are imported, since they size their thread pools then.
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    os.environ.update(OMP_NUM_THREADS="1", JAX_PLATFORMS="cpu")
+
+    results = {size: measure(*size) for size in SIZES}
+    print(f"{'layers/batch':14}{'library':32}{'updates/s':>10}{'dacd is':>9}")
+    for (width, batch), rates in results.items():
+        for key, rate in rates.items():
+            size, ratio = f"{width}x{width}/{batch}", rates["dacd", ""] / rate
+            print(f"{size:14}{' '.join(key):32}{rate:10.0f}{ratio:8.1f}x")
+
+    missed, rates = False, results[SIZES[0]]
+    for peer, target in TARGETS.items():
+        fastest = max(rate for (name, _), rate in rates.items() if name == peer)
+        ratio = rates["dacd", ""] / fastest
+        missed |= ratio < target
+        verdict = "MISSED" if ratio < target else "met"
+        print(f"target of {target:.0f}x {peer} at its fastest: {verdict}, {ratio:.1f}x")
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
