@@ -1,0 +1,50 @@
+"""A worker that speaks the protocol itself, on pyzmq and msgpack (see docs/protocol.md).
+
+python examples/pyzmq_worker.py ipc:///path/to/dacd.sock
+"""
+
+import json
+import sys
+import uuid
+from typing import Any
+
+import msgpack
+import zmq
+
+TIMEOUT_MS = 30_000
+
+
+class Daemon:
+    """One request at a time, over a DEALER socket."""
+
+    def __init__(self, endpoint: str) -> None:
+        self._socket = zmq.Context.instance().socket(zmq.DEALER)
+        self._socket.rcvtimeo = TIMEOUT_MS
+        self._socket.linger = 0
+        self._socket.connect(endpoint)
+
+    def call(self, request: str, **fields: object) -> tuple[str, Any]:
+        """Returns the kind of the reply, and its content."""
+        message = {"version": 1, "id": uuid.uuid4().hex, "request": {request: fields}}
+        self._socket.send(msgpack.packb(message))
+        ((kind, content),) = msgpack.unpackb(self._socket.recv())["reply"].items()
+        if kind == "error":
+            raise RuntimeError(content["message"])
+        return kind, content
+
+
+def main() -> None:
+    daemon = Daemon(sys.argv[1])
+    space = {"x": {"low": -5, "high": 5}}
+    daemon.call("open", spec={"name": "pyzmq", "runs": 30, "direction": "minimize", "space": space})
+    while (reply := daemon.call("start", study="pyzmq"))[0] != "over":
+        kind, assignment = reply
+        if kind == "run":
+            _, values = daemon.call("report", run=assignment["run"], report={"step": 0})
+            score = (values["config"]["x"] - 2) ** 2
+            daemon.call("end", run=assignment["run"], ending={"finished": {"score": score}})
+    print(json.dumps(daemon.call("show", study="pyzmq")[1]["best"]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,9 @@
+//! dacd as users meet it: real processes, real sockets and a real store.
+
+mod clients;
+mod commands;
+mod demo;
+mod durability;
+mod lab;
+mod serving;
+mod training;
