@@ -80,7 +80,7 @@ pub enum Command {
 #[derive(Debug, Args)]
 pub struct Demo {
     /// The budget; raise it to continue a finished demo
-    #[arg(long, value_name = "N", default_value_t = 256)]
+    #[arg(long, value_name = "N", default_value_t = 300)]
     pub runs: u64,
     /// The study's seed
     #[arg(long, value_name = "S", default_value_t = 0)]

@@ -60,6 +60,11 @@ impl Gp {
         self.kernel.scales[NOISE].sqrt() * self.spread
     }
 
+    /// The standard deviation of the targets.
+    pub fn spread(&self) -> f64 {
+        self.spread
+    }
+
     /// The belief at each point.
     pub fn predict(&self, points: &[Vec<f64>]) -> Vec<Prediction> {
         let mut cross = Mat::zeros(self.kernel.rows(), points.len());

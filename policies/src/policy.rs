@@ -97,6 +97,13 @@ impl Policy {
         values
     }
 
+    /// How many courses and feedback weights it has. With none it holds the incumbent.
+    pub(crate) fn terms(&self) -> usize {
+        let terms =
+            |control: &Control| usize::from(control.knots != [0.0; KNOTS]) + control.feedback.len();
+        self.controls.values().map(terms).sum()
+    }
+
     /// Where the incumbent lies in the unit interval of a parameter's limits.
     pub(crate) fn origin(&self, name: &str) -> f64 {
         let parameter = &self.space.parameters()[name];

@@ -7,8 +7,10 @@ use rand::distr::weighted::WeightedIndex;
 
 use crate::cube::Axis;
 
-/// No kernel is narrower than this share of the bounds (Watanabe, arXiv 2304.11127).
-const NARROWEST: f64 = 0.03;
+/// No kernel is narrower than this share of the bounds. With the usual few percent, the search
+/// closes in on lucky seeds and stays there. Precision comes from refinement instead, which
+/// narrows the bounds only on evidence.
+const NARROWEST: f64 = 0.15;
 
 /// The kernels along one axis. The log density at `x` is `peak − (sharpness · (x − centre))²` on
 /// an ordered axis, and `peak` less `mismatch` away from the centre on an unordered one. A flat

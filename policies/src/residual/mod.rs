@@ -49,7 +49,7 @@ fn climb(surrogate: &Surrogate, sds: f64, random: &mut Random) -> Policy {
     for _ in 0..GENERATIONS {
         let parents = leaders.iter().flat_map(|parent| std::iter::repeat_n(parent, OFFSPRING));
         let offspring = parents.map(|parent| moves::vary(parent, &leaders, random));
-        let offspring: Vec<_> = offspring.filter(moves::departs).collect();
+        let offspring: Vec<_> = offspring.filter(|child| child.terms() > 0).collect();
         leaders.extend(offspring);
         leaders = surrogate.best(leaders, sds, SURVIVORS);
     }

@@ -29,11 +29,6 @@ const FEEDBACK_SHARE: f64 = 0.2;
 /// so one run can test a shape for each of several.
 const MOVED_AT_ONCE: f64 = 2.5;
 
-/// Whether a policy does anything but hold the incumbent.
-pub(super) fn departs(policy: &Policy) -> bool {
-    policy.controls.values().any(|control| *control != Control::default())
-}
-
 /// A first policy: shapes for a few parameters.
 pub(super) fn design(start: &Policy, random: &mut Random) -> Policy {
     let chance = (MOVED_AT_ONCE / start.controls.len() as f64).min(0.7);
@@ -66,7 +61,7 @@ pub(super) fn vary(parent: &Policy, peers: &[Policy], random: &mut Random) -> Po
                 .for_each(|w| *w *= factor);
         }
         4 => control.knots.iter_mut().for_each(|knot| *knot += step / 2.0),
-        5 => control.feedback.clear(),
+        5 => control.feedback.retain(|_, _| random.random()),
         6 if !parent.signals.is_empty() => {
             let signal = &parent.signals[random.random_range(0..parent.signals.len())];
             *control.feedback.entry(signal.name.clone()).or_default() += step / 2.0;

@@ -1,6 +1,6 @@
 //! A Gaussian process over policies. Search runs inform it too, since constants are policies.
 
-use dacd_models::{Gp, Layout};
+use dacd_models::{Gp, Layout, Prediction};
 use dacd_study::{Config, Metrics, Outcome, Phase, Run};
 
 use crate::policy::KNOTS;
@@ -9,6 +9,10 @@ use crate::{Evidence, Policy};
 /// The process's cost is cubic, so it sees only the latest runs of each phase.
 const MOST_CONTROL_RUNS: usize = 300;
 const MOST_SEARCH_RUNS: usize = 128;
+
+/// What each term of a policy must earn, in standard deviations of the noise. Without a price,
+/// terms that do nothing ride along with those that help, and hide them from whoever reads the policy.
+const TERM_PRICE: f64 = 0.08;
 
 pub(super) struct Surrogate<'a> {
     evidence: &'a Evidence,
@@ -57,14 +61,18 @@ impl<'a> Surrogate<'a> {
         complete.filter_map(|o| Some(rebase(&self.evidence.policies[o.run.policy?.0]))).collect()
     }
 
-    /// The `count` distinct policies with the highest `mean + sds · sd`, best first.
+    /// The `count` distinct policies with the highest `mean + sds · sd`, less the price of their
+    /// terms, best first.
     pub fn best(&self, policies: Vec<Policy>, sds: f64, count: usize) -> Vec<Policy> {
         let start = &self.evidence.start;
         let points: Vec<_> =
             policies.iter().map(|p| features(start, &p.incumbent, Some(p))).collect();
-        let worths =
-            self.gp.predict(&points).into_iter().map(|belief| belief.mean + sds * belief.sd);
-        let mut ranked: Vec<_> = worths.zip(policies).collect();
+        let price = TERM_PRICE * self.gp.noise().max(self.gp.spread() / 4.0);
+        let worth = |(belief, policy): (Prediction, Policy)| {
+            (belief.mean + sds * belief.sd - price * policy.terms() as f64, policy)
+        };
+        let mut ranked: Vec<_> =
+            self.gp.predict(&points).into_iter().zip(policies).map(worth).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         ranked.dedup_by(|a, b| a.0 == b.0);
         ranked.into_iter().take(count).map(|(_, policy)| policy).collect()
