@@ -1,5 +1,6 @@
 //! The command line, and the daemon it points to.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -26,9 +27,17 @@ pub enum Command {
     Demo(Demo),
     /// Run the daemon
     Serve {
-        /// Listen here too, as ipc:///path/to/socket
+        /// Listen here too: ipc:///path/to/socket, or tcp://host:port, which needs keys
         #[arg(long, value_name = "ENDPOINT")]
-        listen: Option<Endpoint>,
+        listen: Vec<Endpoint>,
+        /// Serve for the client that started this process, until it says stop or ends
+        #[arg(long, hide = true)]
+        tethered: bool,
+    },
+    /// List, add or remove the keys with which workers connect over TCP
+    Keys {
+        #[command(subcommand)]
+        action: Option<crate::keys::Action>,
     },
     /// Run the built-in trainer, alone or for a study
     Train(Train),
@@ -51,7 +60,7 @@ pub enum Command {
     Runs {
         /// The study's name
         study: String,
-        /// Include deployments, which are outside the budget
+        /// List the deployments instead, which are outside the budget
         #[arg(long)]
         deployed: bool,
     },
@@ -130,9 +139,18 @@ pub struct Common {
     /// Work on this data folder, whether or not a daemon holds it [default: $XDG_DATA_HOME/dacd]
     #[arg(long, global = true, value_name = "FOLDER")]
     pub data: Option<PathBuf>,
+    /// The key file for a tcp:// endpoint [env: DACD_KEY]
+    #[arg(long, global = true, value_name = "FILE", conflicts_with = "data")]
+    pub key: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
+    /// A command line that starts another copy of this command.
+    #[arg(skip)]
+    pub program: Vec<OsString>,
+    /// What the user typed to start it.
+    #[arg(skip)]
+    pub invoked_as: OsString,
 }
 
 impl Common {
@@ -143,11 +161,10 @@ impl Common {
     /// Connects, creating the data folder if need be.
     pub fn connect_or_create(&self) -> Result<Client> {
         let in_environment = std::env::var_os("DACD_ENDPOINT").is_some_and(|text| !text.is_empty());
-        Ok(match &self.endpoint {
-            Some(endpoint) => Client::connect_to(endpoint.clone())?,
-            None if in_environment && self.data.is_none() => Client::connect()?,
-            None => Client::local(self.folder()?)?,
-        })
+        if self.endpoint.is_some() || (in_environment && self.data.is_none()) {
+            return Ok(Client::connect_with(self.endpoint.clone(), self.key.clone())?);
+        }
+        Ok(Client::local(self.folder()?)?)
     }
 
     /// Connects, without turning a mistyped folder into an empty history.
@@ -162,11 +179,12 @@ impl Common {
 
     /// A command line, ready to paste, that works on the same daemon or folder as this one.
     pub fn command_line(&self, arguments: &[&str]) -> String {
-        let program = std::env::args_os().next().unwrap_or_default();
-        let mut words = vec![program.to_string_lossy().into_owned()];
+        let mut words = vec![self.invoked_as.to_string_lossy().into_owned()];
         words.extend(arguments.iter().map(|&argument| argument.into()));
         words.extend(self.endpoint.iter().flat_map(|at| ["--endpoint".into(), at.to_string()]));
-        words.extend(self.data.iter().flat_map(|at| ["--data".into(), at.display().to_string()]));
+        for (flag, path) in [("--data", &self.data), ("--key", &self.key)] {
+            words.extend(path.iter().flat_map(|path| [flag.into(), path.display().to_string()]));
+        }
         shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
     }
 }

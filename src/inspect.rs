@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use dacd_client::{Phase, Spec};
+use dacd_client::Spec;
 
 use crate::cli::Common;
 use crate::text;
@@ -29,8 +29,8 @@ pub fn show(common: &Common, study: &str) -> Result<()> {
 }
 
 pub fn runs(common: &Common, study: &str, deployed: bool) -> Result<()> {
-    let mut runs = common.connect()?.join(study)?.runs()?;
-    runs.retain(|run| deployed || run.phase != Phase::Deploy);
+    let study = common.connect()?.join(study)?;
+    let runs = if deployed { study.deployments() } else { study.runs() }?;
     common.print(&runs, |runs| text::runs(runs))
 }
 

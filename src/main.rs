@@ -1,62 +1,9 @@
-//! The `dacd` command: it parses, calls a library, and prints.
+//! The `dacd` program.
 
-mod cli;
-mod demo;
-mod inspect;
-mod output;
-mod serve;
-mod stop;
-mod text;
-mod train;
-
-use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use clap::Parser;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
-
-use crate::cli::{Cli, Command};
-
-/// The shell's convention for a command ended by Ctrl-C.
-const INTERRUPTED: u8 = 130;
-
 fn main() -> ExitCode {
-    match run(Cli::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) if matches!(error.downcast_ref(), Some(dacd_client::Error::Interrupted)) => {
-            ExitCode::from(INTERRUPTED)
-        }
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
-}
-
-fn run(Cli { command, common }: Cli) -> Result<()> {
-    start_logging(if matches!(command, Command::Serve { .. }) { "info" } else { "warn" })?;
-    match command {
-        Command::Demo(arguments) => demo::demo(&common, &arguments),
-        Command::Serve { listen } => serve::serve(&common, listen),
-        Command::Train(arguments) => train::train(&common, &arguments),
-        Command::Create { file, update } => inspect::create(&common, &file, update),
-        Command::Studies => inspect::studies(&common),
-        Command::Show { study } => inspect::show(&common, &study),
-        Command::Runs { study, deployed } => inspect::runs(&common, &study, deployed),
-        Command::Explain { study } => inspect::explain(&common, &study),
-        Command::Refine { study, apply } => inspect::refine(&common, &study, apply),
-        Command::Schedule { study } => inspect::schedule(&common, &study),
-        Command::Flush => inspect::flush(&common),
-    }
-}
-
-fn start_logging(default: &str) -> Result<()> {
-    let setting = std::env::var("DACD_LOG").unwrap_or_else(|_| default.into());
-    let filter: Targets = setting.parse().with_context(|| format!("DACD_LOG={setting}"))?;
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    let lines = lines.with_ansi(std::io::stderr().is_terminal());
-    tracing_subscriber::registry().with(lines).with(filter).init();
-    Ok(())
+    let arguments: Vec<_> = std::env::args_os().collect();
+    let program = std::env::current_exe().map_or_else(|_| arguments[0].clone(), Into::into);
+    dacd::main(vec![program], arguments).into()
 }

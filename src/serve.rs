@@ -9,14 +9,27 @@ use dacd_daemon::{Daemon, Folder, Options};
 use crate::cli::Common;
 use crate::stop::Stop;
 
-pub fn serve(common: &Common, listen: Option<Endpoint>) -> Result<()> {
+/// A `tethered` daemon belongs to the client that started it, and tells it on standard output how
+/// the start went: an empty line, or the error.
+pub fn serve(common: &Common, listen: Vec<Endpoint>, tethered: bool) -> Result<()> {
     ensure!(common.endpoint.is_none(), "--endpoint is for clients; give the daemon --listen");
-    let stop = Stop::on_signals()?;
+    // Ctrl-C and a scheduler's SIGTERM reach a client's daemon too, which must stay to hear how
+    // the client's run ended.
+    let signals = Stop::on_signals()?;
+    let stop = if tethered { Stop::default() } else { signals };
     let folder = Folder::create(&common.folder()?)?;
-    let daemon = Daemon::start(&folder, Options { listen, service: true })?;
+    let started = Daemon::start(&folder, Options { listen, service: !tethered });
+    if tethered {
+        println!("{}", started.as_ref().err().map(ToString::to_string).unwrap_or_default());
+        stop.on_end_of_input();
+    }
+    let daemon = match started {
+        Err(_) if tethered => return Ok(()),
+        started => started?,
+    };
     tracing::info!(data = %folder.path().display(), "serving");
     while daemon.is_running() && !stop.is_asked() {
-        std::thread::sleep(Duration::from_millis(50));
+        std::thread::sleep(Duration::from_millis(20));
     }
     daemon.stop()?;
     tracing::info!("stopped");

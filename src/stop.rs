@@ -23,11 +23,11 @@ impl Stop {
         Ok(stop)
     }
 
-    /// Also stops when standard input closes, as it does however the parent process ends.
+    /// Also stops when standard input has a line or closes, as it does however the parent process ends.
     pub fn on_end_of_input(&self) {
         let asked = self.0.clone();
         std::thread::spawn(move || {
-            drop(std::io::copy(&mut std::io::stdin(), &mut std::io::sink()));
+            drop(std::io::stdin().read_line(&mut String::new()));
             asked.store(true, Ordering::Relaxed);
         });
     }

@@ -1,11 +1,12 @@
 //! Connecting to a daemon, or embedding one, and opening studies.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dacd_daemon::Folder;
 use dacd_protocol::{Endpoint, Overview, Request};
-use dacd_study::Spec;
+use dacd_study::{Invalid, Spec};
 
 use crate::link::Link;
 use crate::spool::{Spool, Target};
@@ -17,7 +18,7 @@ pub fn default_folder() -> Result<PathBuf, Error> {
     Ok(dirs::data_dir().ok_or_else(missing)?.join("dacd"))
 }
 
-/// A connection to a daemon. Clones share it, and any thread may use them.
+/// A connection to a daemon. Clones share it, and any thread or forked process may use them.
 #[derive(Debug, Clone)]
 pub struct Client {
     link: Arc<Link>,
@@ -26,22 +27,51 @@ pub struct Client {
 impl Client {
     /// Connects to the daemon at `$DACD_ENDPOINT`, or else to the one on the default folder.
     pub fn connect() -> Result<Self, Error> {
-        match std::env::var("DACD_ENDPOINT").ok().filter(|text| !text.is_empty()) {
-            Some(text) => Self::connect_to(text.parse()?),
-            None => Self::connect_to(Folder::create(&default_folder()?)?.endpoint()?),
-        }
+        Self::connect_with(None, None)
     }
 
     /// Connects to the daemon at an endpoint.
     pub fn connect_to(endpoint: Endpoint) -> Result<Self, Error> {
-        Self::open(Target { endpoint, folder: None })
+        Self::connect_with(Some(endpoint), None)
+    }
+
+    /// The same with a key file from `dacd keys add`, which TCP needs. It is `$DACD_KEY` by default.
+    pub fn connect_with(endpoint: Option<Endpoint>, key: Option<PathBuf>) -> Result<Self, Error> {
+        let setting = |name| std::env::var_os(name).filter(|text| !text.is_empty());
+        let endpoint = match (endpoint, setting("DACD_ENDPOINT")) {
+            (Some(endpoint), _) => endpoint,
+            (None, Some(text)) => {
+                text.to_string_lossy().parse().map_err(|e: Invalid| e.at("DACD_ENDPOINT"))?
+            }
+            (None, None) => Folder::create(&default_folder()?)?.endpoint()?,
+        };
+        let key =
+            key.or(setting("DACD_KEY").map(PathBuf::from)).filter(|_| endpoint.path().is_none());
+        let key = key.map(|key| std::path::absolute(&key).unwrap_or(key));
+        Self::open(Target { endpoint, key, folder: None, program: None })
     }
 
     /// Works on a data folder: through the daemon that holds it, or else through one embedded
     /// here. If the process that embeds it exits, another client of the folder takes over.
     pub fn local(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        let folder = Folder::create(folder.as_ref())?;
-        Self::open(Target { endpoint: folder.endpoint()?, folder: Some(folder) })
+        Self::open_folder(folder.as_ref(), None)
+    }
+
+    /// Like [`local`](Self::local), for programs that fork: a forked child would keep an embedded
+    /// daemon's locks and sockets without its threads. So the daemon is a child process instead,
+    /// started by `program`, the command line that runs `dacd`. It ends with this client.
+    pub fn local_via(folder: impl AsRef<Path>, program: Vec<OsString>) -> Result<Self, Error> {
+        Self::open_folder(folder.as_ref(), Some(program))
+    }
+
+    fn open_folder(folder: &Path, program: Option<Vec<OsString>>) -> Result<Self, Error> {
+        let folder = Folder::create(folder)?;
+        Self::open(Target {
+            endpoint: folder.endpoint()?,
+            key: None,
+            folder: Some(folder),
+            program,
+        })
     }
 
     fn open(target: Target) -> Result<Self, Error> {
@@ -57,6 +87,11 @@ impl Client {
     /// check given counts.
     pub fn interrupt_when(&self, check: impl Fn() -> bool + Send + Sync + 'static) {
         self.link.interrupt_when(Box::new(check));
+    }
+
+    /// Disconnects now, and not only once its studies and runs are dropped too.
+    pub fn close(&self) {
+        self.link.close();
     }
 
     /// Creates a study, or joins it if it was declared with the same spec.

@@ -8,14 +8,16 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use dacd_daemon::read_key_file;
 use dacd_protocol::{
-    Answer, Dealer, DealerEvent, Reply, Request, RequestId, RunHandle, decode_answer, encode_call,
+    Answer, Credentials, Dealer, DealerEvent, Reply, Request, RequestId, RunHandle, decode_answer,
+    encode_call,
 };
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use crate::Error;
+use crate::connection::Ids;
 use crate::host::Host;
-use crate::link::Ids;
 use crate::spool::{Spool, Target};
 
 const TICK: Duration = Duration::from_millis(50);
@@ -70,7 +72,11 @@ pub(crate) struct Status {
     connected: AtomicBool,
     /// A report went unanswered, and nothing has been heard since.
     stalled: AtomicBool,
-    /// Why the folder could not be taken over.
+    /// The daemon does not accept this client's key.
+    refused: AtomicBool,
+    /// A handshake failed, and none has succeeded since.
+    misunderstood: AtomicBool,
+    /// Why the socket could not be opened, or the folder taken over.
     failure: Mutex<Option<Error>>,
 }
 
@@ -79,8 +85,16 @@ impl Status {
         self.connected.load(Ordering::Relaxed)
     }
 
-    pub fn is_responsive(&self) -> bool {
-        self.is_connected() && !self.stalled.load(Ordering::Relaxed)
+    pub fn is_stalled(&self) -> bool {
+        self.stalled.load(Ordering::Relaxed)
+    }
+
+    pub fn is_refused(&self) -> bool {
+        self.refused.load(Ordering::Relaxed)
+    }
+
+    pub fn is_misunderstood(&self) -> bool {
+        self.misunderstood.load(Ordering::Relaxed)
     }
 
     pub fn take_failure(&self) -> Option<Error> {
@@ -122,25 +136,39 @@ impl Courier {
         ids: Arc<Ids>,
         status: Arc<Status>,
     ) -> Result<(UnboundedSender<Command>, JoinHandle<()>), Error> {
-        let failed =
-            |error: &dyn std::fmt::Display| Error::Client(format!("cannot connect: {error}"));
-        let host = target.folder.clone().map(Host::new).transpose()?;
-        let (commands, inbox) = unbounded_channel();
+        let endpoint = target.endpoint.clone();
+        let key: Option<Credentials> = target
+            .key
+            .as_deref()
+            .map(read_key_file)
+            .transpose()
+            .map_err(|e| Error::Denied(e.to_string()))?;
+        if endpoint.path().is_none() && key.is_none() {
+            return Err(Error::Denied(format!(
+                "{endpoint} needs a key: run `dacd keys add NAME` on the daemon's machine, and set DACD_KEY to the file it writes"
+            )));
+        }
+        let host = target
+            .folder
+            .clone()
+            .map(|folder| Host::new(folder, target.program.clone()))
+            .transpose()?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(|error| Error::Client(format!("cannot connect: {error}")))?;
+        let (commands, mut inbox) = unbounded_channel();
         let work = move || {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-            let served = runtime.map_err(|error| failed(&error)).and_then(|runtime| {
-                runtime.block_on(async {
-                    let dealer = Dealer::connect(&target.endpoint).await.map_err(|e| failed(&e))?;
-                    Self::new(dealer, target, ids, status, host)
-                        .serve(inbox)
-                        .await
-                        .map_err(|e| failed(&e))
-                })
+            let served = runtime.block_on(async {
+                let dealer = Dealer::connect(&endpoint, key.as_ref()).await?;
+                Self::new(dealer, target, ids, status.clone(), host).serve(&mut inbox).await
             });
-            served.unwrap_or_else(|error| tracing::error!("{error}"));
+            // Before the inbox is dropped, which wakes the callers.
+            status.set_failure(
+                served.err().map(|error| Error::Client(format!("{endpoint}: {error}"))),
+            );
+            drop(inbox);
         };
         let thread = std::thread::Builder::new().name("dacd-client".into()).spawn(work);
-        Ok((commands, thread.map_err(|error| failed(&error))?))
+        Ok((commands, thread.map_err(|error| Error::Client(format!("cannot connect: {error}")))?))
     }
 
     fn new(
@@ -169,7 +197,7 @@ impl Courier {
 
     async fn serve(
         mut self,
-        mut inbox: UnboundedReceiver<Command>,
+        inbox: &mut UnboundedReceiver<Command>,
     ) -> Result<(), dacd_protocol::TransportError> {
         let mut ticks = tokio::time::interval(TICK);
         ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
@@ -188,7 +216,8 @@ impl Courier {
                 self.spool.clear();
                 self.awaiting_delivery.drain(..).for_each(|waiter| _ = waiter.send(self.delivered));
             }
-            let delivering = self.spooled > 0 && self.status.is_responsive();
+            let delivering =
+                self.spooled > 0 && self.status.is_connected() && !self.status.is_stalled();
             if closing.is_some_and(|since| !delivering || since.elapsed() > FAREWELL) {
                 return Ok(());
             }
@@ -228,8 +257,11 @@ impl Courier {
             DealerEvent::Connected => {
                 self.letters.iter_mut().take(WINDOW).for_each(|letter| letter.sent = None);
                 self.status.connected.store(true, Ordering::Relaxed);
+                self.status.misunderstood.store(false, Ordering::Relaxed);
                 self.status.set_failure(None);
             }
+            DealerEvent::Refused => self.status.refused.store(true, Ordering::Relaxed),
+            DealerEvent::Misunderstood => self.status.misunderstood.store(true, Ordering::Relaxed),
             DealerEvent::Disconnected => self.status.connected.store(false, Ordering::Relaxed),
             DealerEvent::Message(bytes) => match decode_answer(&bytes) {
                 Ok(answer) => self.receive(answer),

@@ -20,6 +20,7 @@
 //! disk until they can be delivered.
 
 mod client;
+mod connection;
 mod courier;
 mod host;
 mod link;
@@ -28,7 +29,7 @@ mod spool;
 mod study;
 
 pub use client::{Client, Flushed, default_folder, flush};
-pub use dacd_protocol::{Endpoint, Overview, Refusal, RefusalKind, Stage, Summary};
+pub use dacd_protocol::{Assignment, Endpoint, Overview, Refusal, RefusalKind, Stage, Summary};
 pub use dacd_study::{
     Best, Config, Declaration, Direction, Exchange, Explanation, Phase, Proposal, Report,
     Run as RunRecord, RunId, RunState, Schedule, Spec, Value,
@@ -45,6 +46,9 @@ pub enum Error {
     /// No daemon answers.
     #[error("no daemon answers at {0}; start one with `dacd serve`")]
     Unreachable(Endpoint),
+    /// The daemon needs a key, or does not accept this one.
+    #[error("{0}")]
+    Denied(String),
     /// A daemon could not be embedded.
     #[error(transparent)]
     Daemon(#[from] dacd_daemon::Error),

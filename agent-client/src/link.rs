@@ -1,16 +1,14 @@
-//! The calling thread's side of a connection: how long each kind of request is waited for.
+//! The calling thread's side of a client: how long each kind of request is waited for.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, OnceLock};
-use std::thread::JoinHandle;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use dacd_protocol::{Assignment, Endpoint, Reply, Request, RequestId, RunHandle, encode_call};
-use tokio::sync::mpsc::UnboundedSender;
+use dacd_protocol::{Assignment, Endpoint, Reply, Request, RunHandle};
 
 use crate::Error;
-use crate::courier::{Command, Courier, Letter, Status};
+use crate::connection::{Connection, closed};
+use crate::courier::Command;
 use crate::spool::Target;
 
 /// How long training waits for the answer to a report. After one such wait it waits no more until
@@ -26,25 +24,10 @@ const BEATS_PER_LEASE: f64 = 6.0;
 
 type Check = Box<dyn Fn() -> bool + Send + Sync>;
 
-/// Makes request ids.
-#[derive(Debug)]
-pub(crate) struct Ids {
-    client: u64,
-    sequence: AtomicU64,
-}
-
-impl Ids {
-    pub fn next(&self) -> RequestId {
-        RequestId::new(self.client, self.sequence.fetch_add(1, Ordering::Relaxed))
-    }
-}
-
 pub(crate) struct Link {
     target: Target,
-    ids: Arc<Ids>,
-    status: Arc<Status>,
-    commands: UnboundedSender<Command>,
-    courier: Option<JoinHandle<()>>,
+    /// `None` once closed.
+    connection: Mutex<Option<Arc<Connection>>>,
     interrupt: OnceLock<Check>,
 }
 
@@ -57,21 +40,40 @@ impl std::fmt::Debug for Link {
 impl Link {
     /// Returns once a daemon is there.
     pub fn open(target: Target) -> Result<Self, Error> {
-        let ids = Arc::new(Ids { client: rand::random(), sequence: AtomicU64::new(0) });
-        let status = Arc::new(Status::default());
-        let (commands, courier) = Courier::spawn(target.clone(), ids.clone(), status.clone())?;
+        let connection = Arc::new(Connection::open(&target)?);
         // A folder's daemon may need a while to read a long history, but it is sure to come.
         let patience = if target.folder.is_some() { ABSENCE } else { FIRST_CONTACT };
         let link = Self {
             target,
-            ids,
-            status,
-            commands,
-            courier: Some(courier),
+            connection: Mutex::new(Some(connection.clone())),
             interrupt: OnceLock::new(),
         };
-        link.wait(&link.command(Command::AwaitConnection), Some(patience))?;
+        link.wait(&connection, &connection.command(Command::AwaitConnection), Some(patience))?;
         Ok(link)
+    }
+
+    fn slot(&self) -> MutexGuard<'_, Option<Arc<Connection>>> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// This process's connection. A forked child makes its own, and leaves its copy of the
+    /// parent's untouched, since even dropping that would act on the parent's sockets.
+    fn connection(&self) -> Result<Arc<Connection>, Error> {
+        let mut slot = self.slot();
+        if slot.as_ref().is_some_and(|connection| connection.owner != std::process::id()) {
+            std::mem::forget(slot.replace(Arc::new(Connection::open(&self.target)?)));
+        }
+        slot.clone().ok_or_else(closed)
+    }
+
+    pub fn close(&self) {
+        let Some(connection) = self.slot().take() else { return };
+        if connection.owner == std::process::id() {
+            // Other threads may be waiting with it, and must not keep it open.
+            connection.send(Command::Close);
+        } else {
+            std::mem::forget(connection);
+        }
     }
 
     pub fn endpoint(&self) -> &Endpoint {
@@ -82,41 +84,40 @@ impl Link {
         self.interrupt.get_or_init(|| check);
     }
 
-    /// If the courier is gone, the command is dropped, and whoever waits on it is told so.
-    fn send(&self, command: Command) {
-        drop(self.commands.send(command));
-    }
-
-    fn command<T>(&self, make: impl FnOnce(mpsc::Sender<T>) -> Command) -> Receiver<T> {
-        let (sender, receiver) = mpsc::channel();
-        self.send(make(sender));
-        receiver
-    }
-
-    fn post(&self, request: Request) -> Result<(RequestId, Receiver<Reply>), Error> {
-        let (id, is_ending) = (self.ids.next(), matches!(request, Request::End { .. }));
-        let bytes = encode_call(id.clone(), request)?;
-        let letter = |caller| Letter::new(id.clone(), bytes, is_ending, Some(caller));
-        let reply = self.command(|caller| Command::Post(letter(caller)));
-        Ok((id, reply))
-    }
-
     /// Waits for as long as the daemon is there, and `patience` longer.
-    fn wait<T>(&self, receiver: &Receiver<T>, patience: Option<Duration>) -> Result<T, Error> {
-        let mut last_seen = Instant::now();
+    fn wait<T>(
+        &self,
+        connection: &Connection,
+        receiver: &Receiver<T>,
+        patience: Option<Duration>,
+    ) -> Result<T, Error> {
+        let (status, endpoint, mut last_seen) =
+            (&connection.status, self.endpoint(), Instant::now());
         loop {
             match receiver.recv_timeout(GLANCE) {
                 Ok(value) => return Ok(value),
-                Err(RecvTimeoutError::Disconnected) => return Err(broken()),
+                Err(RecvTimeoutError::Disconnected) => return Err(connection.broken()),
                 Err(RecvTimeoutError::Timeout) => self.check_interrupt()?,
             }
-            if let Some(error) = self.status.take_failure() {
+            if let Some(error) = status.take_failure() {
                 return Err(error);
             }
-            if self.status.is_connected() {
-                last_seen = Instant::now();
-            } else if patience.is_some_and(|patience| last_seen.elapsed() > patience) {
-                return Err(Error::Unreachable(self.endpoint().clone()));
+            let key = self.target.key.as_ref().map(|key| key.display());
+            let overdue = patience.is_some_and(|patience| last_seen.elapsed() > patience);
+            match key {
+                _ if status.is_connected() => last_seen = Instant::now(),
+                Some(key) if status.is_refused() => {
+                    return Err(Error::Denied(format!(
+                        "the daemon at {endpoint} refuses the key {key} as unknown; make one with `dacd keys add NAME` on its machine"
+                    )));
+                }
+                Some(key) if overdue && status.is_misunderstood() => {
+                    return Err(Error::Denied(format!(
+                        "the key {key} is refused at {endpoint}: it was made for another daemon, or no dacd listens there"
+                    )));
+                }
+                _ if overdue => return Err(Error::Unreachable(endpoint.clone())),
+                _ => {}
             }
         }
     }
@@ -131,8 +132,10 @@ impl Link {
 
     fn exchange(&self, request: Request, patience: Option<Duration>) -> Result<Reply, Error> {
         self.check_interrupt()?;
-        let (id, reply) = self.post(request)?;
-        accept(self.wait(&reply, patience).inspect_err(|_| self.send(Command::Withdraw(id)))?)
+        let connection = self.connection()?;
+        let (id, reply) = connection.post(request)?;
+        let reply = self.wait(&connection, &reply, patience);
+        accept(reply.inspect_err(|_| connection.send(Command::Withdraw(id)))?)
     }
 
     /// Asks a question.
@@ -147,44 +150,47 @@ impl Link {
 
     /// Delivers a request that must not be lost, now or later. `None` means later.
     pub fn tell(&self, request: Request) -> Result<Option<Reply>, Error> {
-        let (id, reply) = self.post(request)?;
-        let began = Instant::now();
-        while self.status.is_responsive() && began.elapsed() < REPORT_DEADLINE {
-            match reply.recv_timeout(GLANCE) {
-                Ok(reply) => return accept(reply).map(Some),
-                Err(RecvTimeoutError::Disconnected) => return Err(broken()),
-                Err(RecvTimeoutError::Timeout) => {}
-            }
+        let connection = self.connection()?;
+        let (id, reply) = connection.post(request)?;
+        let deadline =
+            if connection.status.is_stalled() { Duration::ZERO } else { REPORT_DEADLINE };
+        if let Ok(reply) = reply.recv_timeout(deadline) {
+            return accept(reply).map(Some);
         }
-        self.command(|done| Command::Spool(id, done)).recv().map_err(|_| broken())?;
+        connection
+            .command(|done| Command::Spool(id, done))
+            .recv()
+            .map_err(|_| connection.broken())?;
         reply.try_recv().ok().map(accept).transpose()
     }
 
     /// Keeps a run's lease from running out.
     pub fn hold(&self, assignment: &Assignment) {
         let interval = Duration::try_from_secs_f64(assignment.lease / BEATS_PER_LEASE);
-        self.send(Command::Hold(assignment.run.clone(), interval.unwrap_or(REPORT_DEADLINE)));
+        self.notify(Command::Hold(assignment.run.clone(), interval.unwrap_or(REPORT_DEADLINE)));
     }
 
     pub fn release(&self, run: &RunHandle) {
-        self.send(Command::Release(run.key.clone()));
+        self.notify(Command::Release(run.key.clone()));
+    }
+
+    fn notify(&self, command: Command) {
+        if let Ok(connection) = self.connection() {
+            connection.send(command);
+        }
     }
 
     /// Waits until nothing is spooled, and returns how many spooled messages were delivered.
     pub fn drain(&self) -> Result<usize, Error> {
-        self.wait(&self.command(Command::AwaitDelivery), Some(FIRST_CONTACT))
+        let connection = self.connection()?;
+        self.wait(&connection, &connection.command(Command::AwaitDelivery), Some(FIRST_CONTACT))
     }
 }
 
 impl Drop for Link {
     fn drop(&mut self) {
-        self.send(Command::Close);
-        drop(self.courier.take().map(JoinHandle::join));
+        self.close();
     }
-}
-
-fn broken() -> Error {
-    Error::Client("the client's background thread has stopped".into())
 }
 
 fn accept(reply: Reply) -> Result<Reply, Error> {

@@ -16,12 +16,14 @@ pub struct Run {
     assignment: Assignment,
     should_stop: bool,
     ended: bool,
+    /// The process that it belongs to. A forked child's copy ends nothing by being dropped.
+    owner: u32,
 }
 
 impl Run {
     pub(crate) fn new(link: Arc<Link>, assignment: Assignment) -> Self {
         link.hold(&assignment);
-        Self { link, assignment, should_stop: false, ended: false }
+        Self { link, assignment, should_stop: false, ended: false, owner: std::process::id() }
     }
 
     /// Its number in the study.
@@ -42,6 +44,16 @@ impl Run {
     /// The study's run length, if it declares one.
     pub fn steps(&self) -> Option<u64> {
         self.assignment.steps
+    }
+
+    /// Whether it was started before, so that there may be a checkpoint to load.
+    pub fn is_resumed(&self) -> bool {
+        self.assignment.resumed
+    }
+
+    /// All that the daemon said of it.
+    pub fn assignment(&self) -> &Assignment {
+        &self.assignment
     }
 
     /// Every parameter's current value.
@@ -80,7 +92,8 @@ impl Run {
         self.end(Ending::Failed { cause: cause.to_string() })
     }
 
-    /// Ends the run through no fault of its configuration. Its budget is returned.
+    /// Ends the run through no fault of its configuration. The study hands it out again, under
+    /// the same id.
     pub fn interrupt(self, cause: impl ToString) -> Result<(), Error> {
         self.end(Ending::Interrupted { cause: cause.to_string() })
     }
@@ -100,6 +113,7 @@ impl Drop for Run {
     fn drop(&mut self) {
         let cause = if std::thread::panicking() { "it panicked" } else { "it was left unfinished" };
         if !self.ended
+            && self.owner == std::process::id()
             && let Err(error) = self.conclude(Ending::Failed { cause: cause.into() })
         {
             tracing::warn!(run = self.id().0, "{error}");

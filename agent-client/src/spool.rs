@@ -3,6 +3,7 @@
 //! A spool file is a MessagePack [`Target`] followed by requests. Its owner locks it, so a file
 //! that can be locked was left by a process that has ended.
 
+use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, BufReader, Write};
 use std::os::unix::fs::DirBuilderExt;
@@ -23,6 +24,11 @@ pub(crate) struct Target {
     pub endpoint: Endpoint,
     /// The folder to serve if nobody else does.
     pub folder: Option<Folder>,
+    /// The key file, for TCP.
+    pub key: Option<PathBuf>,
+    /// Runs the `dacd` command, if the folder is to be served by a process of its own.
+    #[serde(skip)]
+    pub program: Option<Vec<OsString>>,
 }
 
 pub(crate) struct Spool {
@@ -99,7 +105,7 @@ impl Spool {
     fn write(&mut self, letter: &Letter) -> io::Result<()> {
         let file = match &mut self.own {
             Some((_, file)) => file,
-            own => &mut own.insert(create(&self.target)?).1,
+            own => &mut own.insert(create(&self.target, &letter.id)?).1,
         };
         file.write_all(
             &rmp_serde::to_vec(&(&letter.id, Bytes::new(&letter.bytes)))
@@ -117,14 +123,14 @@ impl Spool {
     }
 }
 
-/// A new spool file. It gets its name only once it is locked, so that nobody adopts it.
-fn create(target: &Target) -> io::Result<(PathBuf, File)> {
+/// A new spool file, named after its first request. It gets that name only once it is locked, so that nobody adopts it.
+fn create(target: &Target, first: &RequestId) -> io::Result<(PathBuf, File)> {
     let folder = folder()?;
     DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-    let mut draft = tempfile::Builder::new().prefix("").rand_bytes(16).tempfile_in(&folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
     draft.as_file().try_lock()?;
     draft.write_all(&rmp_serde::to_vec_named(target).map_err(io::Error::other)?)?;
-    let path = draft.path().with_extension(EXTENSION);
+    let path = folder.join(first.as_str()).with_extension(EXTENSION);
     let file = draft.persist(&path)?;
     File::open(folder)?.sync_all()?;
     Ok((path, file))

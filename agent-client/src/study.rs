@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dacd_protocol::{Overview, Page, RefusalKind, Reply, Request, Summary};
-use dacd_study::{Best, Exchange, Explanation, Proposal, RunId, Schedule};
+use dacd_study::{Best, Exchange, Explanation, Phase, Proposal, RunId, Schedule};
 
 use crate::link::Link;
 use crate::{Error, Run, RunRecord, reply_as};
@@ -53,6 +53,13 @@ impl Study {
         Ok(Run::new(self.link.clone(), reply_as!(reply, Run)?))
     }
 
+    /// Takes over a run that has no result yet, such as one whose worker was killed. Interrupted
+    /// runs need no such call: [`start`](Self::start) hands them out first.
+    pub fn resume(&self, run: RunId) -> Result<Run, Error> {
+        let reply = self.link.ask(Request::Resume { study: self.name.clone(), run })?;
+        Ok(Run::new(self.link.clone(), reply_as!(reply, Run)?))
+    }
+
     /// How far it is.
     pub fn overview(&self) -> Result<Overview, Error> {
         reply_as!(self.link.ask(Request::Overview { study: self.name.clone() })?, Overview)
@@ -70,8 +77,17 @@ impl Study {
         Ok(self.summary()?.best.ok_or_else(none)?)
     }
 
-    /// Its history, in starting order, deployments included.
+    /// Its history, in starting order.
     pub fn runs(&self) -> Result<Vec<RunRecord>, Error> {
+        Ok(self.records()?.into_iter().filter(|run| run.phase != Phase::Deploy).collect())
+    }
+
+    /// The runs that [`deploy`](Self::deploy) gave.
+    pub fn deployments(&self) -> Result<Vec<RunRecord>, Error> {
+        Ok(self.records()?.into_iter().filter(|run| run.phase == Phase::Deploy).collect())
+    }
+
+    fn records(&self) -> Result<Vec<RunRecord>, Error> {
         all_pages(|from| {
             reply_as!(self.link.ask(Request::Runs { study: self.name.clone(), from })?, Runs)
         })

@@ -40,7 +40,7 @@ fn host() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()
 }
 
-fn create_private(path: &Path) -> Result<(), Error> {
+pub(crate) fn create_private(path: &Path) -> Result<(), Error> {
     DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(at(path))
 }
 
@@ -57,9 +57,9 @@ impl Folder {
         Ok(Self { path: path.canonicalize().map_err(at(path))? })
     }
 
-    /// Whether a daemon has ever used the folder at this path.
+    /// Whether dacd has ever used the folder at this path.
     pub fn exists(path: &Path) -> bool {
-        path.join("lock").exists()
+        ["lock", "keys"].iter().any(|name| path.join(name).exists())
     }
 
     /// Its absolute path.
@@ -93,25 +93,33 @@ impl Folder {
         serde_json::from_slice(&fs::read(self.path.join("lock")).ok()?).ok()
     }
 
+    fn try_lock(&self) -> Result<Option<File>, Error> {
+        let path = self.path.join("lock");
+        let file = File::options().create(true).append(true).open(&path).map_err(at(&path))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(cause)) => Err(at(&path)(cause)),
+        }
+    }
+
+    /// Whether no daemon holds it just now.
+    pub fn is_free(&self) -> Result<bool, Error> {
+        // Unlocked by hand, since a process forked meanwhile would keep the lock.
+        Ok(self.try_lock()?.is_some_and(|file| file.unlock().is_ok()))
+    }
+
     /// Takes the folder until the file is dropped or the process ends.
     pub(crate) fn lock(&self, service: bool) -> Result<File, Error> {
-        let path = self.path.join("lock");
-        let mut file = File::options().create(true).append(true).open(&path).map_err(at(&path))?;
-        match file.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::Error(cause)) => return Err(at(&path)(cause)),
-            Err(TryLockError::WouldBlock) => {
-                // A holder signs just after it locks.
-                let signed = self.holder().or_else(|| {
-                    std::thread::sleep(Duration::from_millis(50));
-                    self.holder()
-                });
-                return Err(Error::Held {
-                    folder: self.path.clone(),
-                    holder: signed.unwrap_or_default(),
-                });
-            }
+        let mut attempt = self.try_lock()?;
+        if attempt.is_none() {
+            // Whoever has it may only be asking whether it is free, or may not have signed yet.
+            std::thread::sleep(Duration::from_millis(50));
+            attempt = self.try_lock()?;
         }
+        let held =
+            || Error::Held { folder: self.path.clone(), holder: self.holder().unwrap_or_default() };
+        let (mut file, path) = (attempt.ok_or_else(held)?, self.path.join("lock"));
         let holder = Holder { pid: std::process::id(), host: host(), service };
         let signature = serde_json::to_vec(&holder).expect("a holder is plain data");
         file.set_len(0).and_then(|()| file.write_all(&signature)).map_err(at(&path))?;

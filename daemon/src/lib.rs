@@ -3,19 +3,24 @@
 mod commit;
 pub mod engine;
 mod folder;
+mod keyring;
 mod server;
 mod store;
 
 use std::path::{Path, PathBuf};
 
 pub use folder::{Folder, Holder};
+pub use keyring::{Keyring, read_key_file};
 pub use server::{Daemon, Options};
+
+/// The words by which [`Error::Held`] can be told from other errors when only its text is at hand.
+pub const IN_USE: &str = "is in use by";
 
 /// Why a daemon cannot start or go on.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// Another daemon has the data folder.
-    #[error("{} is in use by {holder}; connect to that daemon, or stop it first", folder.display())]
+    #[error("{} {IN_USE} {holder}; connect to that daemon, or stop it first", folder.display())]
     Held {
         /// The folder.
         folder: PathBuf,
@@ -36,6 +41,9 @@ pub enum Error {
     /// A socket cannot be opened.
     #[error("cannot listen: {0}")]
     Listen(String),
+    /// A key cannot be made, found or read.
+    #[error("{0}")]
+    Key(String),
     /// The daemon itself failed.
     #[error("the daemon failed: {0}")]
     Internal(String),

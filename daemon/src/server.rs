@@ -14,7 +14,7 @@ use tokio::sync::{Semaphore, oneshot};
 use crate::commit::{Batch, Committer};
 use crate::engine::{Effect, Engine, Event, Ticket, Time};
 use crate::store::Store;
-use crate::{Error, Folder, at};
+use crate::{Error, Folder, Keyring, at};
 
 /// How often leases are checked.
 const TICK: Duration = Duration::from_millis(100);
@@ -24,8 +24,8 @@ const BACKLOG: usize = 4096;
 /// How to run a daemon.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
-    /// An endpoint to listen at, besides the folder's own.
-    pub listen: Option<Endpoint>,
+    /// Endpoints to listen at, besides the folder's own.
+    pub listen: Vec<Endpoint>,
     /// Whether it runs as a service, and not inside a client.
     pub service: bool,
 }
@@ -43,9 +43,12 @@ impl Daemon {
         // The lock comes first, or a second daemon would replace the first one's socket file.
         let lock = folder.lock(options.service)?;
         let mut endpoints = vec![folder.endpoint()?];
-        if let Some(extra) = options.listen.filter(|extra| *extra != endpoints[0]) {
-            check_vacant(&extra)?;
-            endpoints.push(extra);
+        let keyring = Keyring::of(folder);
+        for extra in options.listen {
+            if !endpoints.contains(&extra) {
+                check_usable(&extra, &keyring)?;
+                endpoints.push(extra);
+            }
         }
         let store = Store::open(folder.path())?;
         let ((stop, stopped), (ready, is_ready)) = (oneshot::channel(), mpsc::channel());
@@ -54,7 +57,7 @@ impl Daemon {
             let mut builder = tokio::runtime::Builder::new_current_thread();
             let runtime =
                 builder.enable_all().max_blocking_threads(workers).build().map_err(internal)?;
-            let result = runtime.block_on(serve(store, &endpoints, ready, stopped));
+            let result = runtime.block_on(serve(store, &endpoints, keyring, ready, stopped));
             // Jobs hold the store, which must be closed before the next daemon can have the folder.
             drop(runtime);
             drop(lock);
@@ -106,33 +109,56 @@ fn join(thread: JoinHandle<Result<(), Error>>) -> Result<(), Error> {
     thread.join().unwrap_or_else(|_| Err(internal("a thread panicked")))
 }
 
-/// Binding replaces whatever is at the path, which must not be a user's file or a live socket.
-fn check_vacant(endpoint: &Endpoint) -> Result<(), Error> {
-    let problem = match fs::symlink_metadata(endpoint.path()) {
-        Ok(found) if !found.file_type().is_socket() => "a file that is not a socket is there",
-        Ok(_) if UnixStream::connect(endpoint.path()).is_ok() => "another program listens there",
+/// Binding replaces whatever is at a path, which must not be a user's file or a live socket.
+fn check_usable(endpoint: &Endpoint, keyring: &Keyring) -> Result<(), Error> {
+    let problem = match endpoint.path().map(|path| (path, fs::symlink_metadata(path))) {
+        None if keyring.workers().is_empty() => {
+            "TCP needs keys; make one with `dacd keys add NAME`"
+        }
+        Some((_, Ok(found))) if !found.file_type().is_socket() => {
+            "a file that is not a socket is there"
+        }
+        Some((path, Ok(_))) if UnixStream::connect(path).is_ok() => "another program listens there",
         _ => return Ok(()),
     };
     Err(Error::Listen(format!("{endpoint}: {problem}")))
 }
 
+async fn listen(endpoints: &[Endpoint], keyring: Keyring) -> Result<Router, Error> {
+    let mut router = Router::new().map_err(internal)?;
+    if endpoints.iter().any(|endpoint| endpoint.path().is_none()) {
+        let secret = keyring.secret()?;
+        let accepts = move |key| {
+            let known = keyring.workers().iter().any(|(_, accepted)| *accepted == key);
+            if !known {
+                tracing::warn!(key = String::from(key), "an unknown key was refused");
+            }
+            known
+        };
+        router = router.with_keys(&secret, accepts).map_err(internal)?;
+    }
+    for endpoint in endpoints {
+        let bound = router
+            .bind(endpoint)
+            .await
+            .map_err(|error| Error::Listen(format!("{endpoint}: {error}")))?;
+        if let Some(path) = endpoint.path() {
+            fs::set_permissions(path, fs::Permissions::from_mode(0o600)).map_err(at(path))?;
+        }
+        tracing::info!(endpoint = %bound, "listening");
+    }
+    Ok(router)
+}
+
 async fn serve(
     store: Store,
     endpoints: &[Endpoint],
+    keyring: Keyring,
     ready: mpsc::Sender<()>,
     mut stopped: oneshot::Receiver<()>,
 ) -> Result<(), Error> {
     let mut front = Front::new(&store)?;
-    let router = Router::new().map_err(internal)?;
-    for endpoint in endpoints {
-        router
-            .bind(endpoint)
-            .await
-            .map_err(|error| Error::Listen(format!("{endpoint}: {error}")))?;
-        let owner_only = fs::Permissions::from_mode(0o600);
-        fs::set_permissions(endpoint.path(), owner_only).map_err(at(endpoint.path()))?;
-        tracing::info!(%endpoint, "listening");
-    }
+    let router = listen(endpoints, keyring).await?;
     let ((queue, batches), (finished, mut results)) =
         (mpsc::channel(), tokio::sync::mpsc::unbounded_channel());
     let runtime = tokio::runtime::Handle::current();

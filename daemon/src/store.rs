@@ -89,7 +89,7 @@ impl Store {
 
     /// Makes writes durable, all or none of them.
     pub fn commit(&self, writes: Vec<Write>) -> Result<(), Error> {
-        let mut values = BTreeMap::new();
+        let (mut values, mut batch) = (BTreeMap::<Vec<u8>, _>::new(), sled::Batch::default());
         for write in writes {
             match &write {
                 Write::Record(study, record) => {
@@ -97,6 +97,14 @@ impl Store {
                     let key =
                         [b"r", study.as_bytes(), &[0, kind], &(id as u64).to_be_bytes()].concat();
                     values.insert(key, encode(record));
+                }
+                Write::Rewind(study, run, step) => {
+                    let from = [&exchanges_of(study, *run), &step.to_be_bytes()[..]].concat();
+                    let dropped = from..exchanges_of(study, RunId(run.0 + 1));
+                    values.retain(|key, _| !dropped.contains(key));
+                    for key in self.db.range(dropped).keys() {
+                        batch.remove(key?);
+                    }
                 }
                 Write::Exchange(study, run, request, exchange) => {
                     let (step, request) =
@@ -110,7 +118,6 @@ impl Store {
                 }
             }
         }
-        let mut batch = sled::Batch::default();
         for (key, value) in values {
             let mut index = 0;
             for chunk in value.chunks(CHUNK_BYTES) {

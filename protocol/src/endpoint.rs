@@ -10,9 +10,15 @@ use serde::{Deserialize, Serialize};
 /// The longest path of a Unix socket: 107 bytes on Linux, 103 on macOS and the BSDs.
 const MAX_PATH_BYTES: usize = if cfg!(target_os = "linux") { 107 } else { 103 };
 
-/// A local socket, written `ipc:///path/to/socket`. File permissions decide who may connect.
+/// A socket's address.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Endpoint(PathBuf);
+#[serde(rename_all = "snake_case")]
+pub enum Endpoint {
+    /// `ipc:///path/to/socket`. File permissions decide who may connect.
+    Ipc(PathBuf),
+    /// `tcp://host:port`. Keys decide who may connect, on loopback too, since machines have many users.
+    Tcp(String, u16),
+}
 
 impl Endpoint {
     /// The socket at a path.
@@ -25,12 +31,12 @@ impl Endpoint {
             "the socket path {} is longer than the system's limit of {MAX_PATH_BYTES} bytes",
             path.display()
         );
-        Ok(Self(path))
+        Ok(Self::Ipc(path))
     }
 
-    /// The socket's file.
-    pub fn path(&self) -> &Path {
-        &self.0
+    /// The socket's file, if it is a local one.
+    pub fn path(&self) -> Option<&Path> {
+        if let Self::Ipc(path) = self { Some(path) } else { None }
     }
 }
 
@@ -38,17 +44,27 @@ impl FromStr for Endpoint {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        match text.strip_prefix("ipc://") {
-            Some(path) if !path.starts_with('@') => Self::at(Path::new(path)),
-            _ => Err(Invalid(format!(
-                "{text:?} is not the endpoint of a socket file; write it as ipc:///path/to/socket"
-            ))),
+        // An abstract socket, which starts with @, has no permissions.
+        if let Some(path) = text.strip_prefix("ipc://").filter(|path| !path.starts_with('@')) {
+            return Self::at(Path::new(path));
         }
+        let tcp = || {
+            let (host, port) = text.strip_prefix("tcp://")?.rsplit_once(':')?;
+            (!host.is_empty()).then_some(Self::Tcp(host.into(), port.parse().ok()?))
+        };
+        tcp().ok_or_else(|| {
+            Invalid(format!(
+                "{text:?} is no endpoint; write ipc:///path/to/socket or tcp://host:port"
+            ))
+        })
     }
 }
 
 impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "ipc://{}", self.0.display())
+        match self {
+            Self::Ipc(path) => write!(f, "ipc://{}", path.display()),
+            Self::Tcp(host, port) => write!(f, "tcp://{host}:{port}"),
+        }
     }
 }

@@ -12,5 +12,7 @@ pub use message::{
     Answer, Assignment, Call, Ending, Refusal, RefusalKind, Reply, Request, RequestId, RunHandle,
     VERSION,
 };
-pub use transport::{Dealer, DealerEvent, Peer, Router, TransportError};
+pub use transport::{
+    Credentials, Dealer, DealerEvent, Peer, PublicKey, Router, SecretKey, TransportError,
+};
 pub use views::{Overview, Page, Stage, Summary};

@@ -85,6 +85,8 @@ pub enum Request {
     Start { study: String },
     /// Asks for a run of the winner. Answered by `Run`.
     Deploy { study: String, seed: u64 },
+    /// Takes over a run that has no result yet. Answered by `Run`.
+    Resume { study: String, run: RunId },
     /// Reports progress. Answered by `Values`.
     Report { run: RunHandle, report: Report },
     /// Renews a run's lease. Answered by `Done`.
@@ -136,6 +138,7 @@ impl Request {
             }
             Self::Start { study }
             | Self::Deploy { study, .. }
+            | Self::Resume { study, .. }
             | Self::Overview { study }
             | Self::Show { study }
             | Self::Runs { study, .. }
@@ -164,7 +167,8 @@ pub enum Ending {
         /// Why.
         cause: String,
     },
-    /// It was stopped from outside, which says nothing about its configuration.
+    /// It was stopped from outside, which says nothing about its configuration. The next worker
+    /// to ask for a run gets it again.
     Interrupted {
         /// Why.
         cause: String,
@@ -182,6 +186,10 @@ pub struct Assignment {
     pub seed: u64,
     /// The values to start with.
     pub config: Config,
+    /// The parameters that may change while it trains.
+    pub dynamic: Vec<String>,
+    /// Whether it was started before, so that there may be a checkpoint to load.
+    pub resumed: bool,
     /// The study's run length.
     pub steps: Option<u64>,
     /// Seconds of silence after which the run counts as lost.

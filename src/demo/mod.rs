@@ -51,7 +51,7 @@ pub fn demo(common: &Common, arguments: &Demo) -> Result<()> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let count = arguments.workers.map_or(cores.min(MOST_WORKERS), usize::from);
     let mut progress = Progress::new(&study.overview()?, task, count);
-    let mut workers = Workers::start(count, task, study.name(), client.endpoint())?;
+    let mut workers = Workers::start(common, count, task, study.name(), client.endpoint())?;
     loop {
         let working = workers.are_working();
         // Ctrl-C reaches the workers too, and their leaving is then no fault.

@@ -5,13 +5,24 @@ use std::process::{Child, Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use dacd_client::Endpoint;
 
+use crate::cli::Common;
+
 /// Processes that work for a study. Each stops when its standard input closes, so none outlives
 /// this process, however that ends.
 pub struct Workers(Vec<Child>);
 
 impl Workers {
-    pub fn start(count: usize, task: &str, study: &str, endpoint: &Endpoint) -> Result<Self> {
-        let mut command = Command::new(std::env::current_exe()?);
+    pub fn start(
+        common: &Common,
+        count: usize,
+        task: &str,
+        study: &str,
+        endpoint: &Endpoint,
+    ) -> Result<Self> {
+        let (program, arguments) =
+            common.program.split_first().context("there is no program to run")?;
+        let mut command = Command::new(program);
+        command.args(arguments).envs(common.key.iter().map(|key| ("DACD_KEY", key)));
         command.args(["train", "--tethered", "--task", task, "--study", study]);
         command
             .args(["--endpoint", &endpoint.to_string()])

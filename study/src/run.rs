@@ -51,7 +51,7 @@ pub enum RunState {
     Complete,
     /// It diverged or crashed: evidence against its configuration.
     Failed,
-    /// Its worker was told to stop. No evidence; the budget is returned.
+    /// Its worker was told to stop. No evidence; it waits for another worker.
     Interrupted,
     /// Its worker fell silent. No evidence; the budget is returned.
     Lost,

@@ -45,6 +45,11 @@ impl Study {
             let wanted = !self.waiters.is_empty();
             match self.next() {
                 Next::Work(Step::Sample | Step::Propose) | Next::Confirm { .. } if !wanted => {}
+                Next::Work(Step::Sample | Step::Propose) | Next::Confirm { .. }
+                    if let Some(id) = self.resumable() =>
+                {
+                    self.serve_waiter(turn, |study, key, turn| study.resume(id, key, turn));
+                }
                 Next::Work(step) => self.work(step, turn),
                 Next::Confirm { steered } => {
                     let policy = self.round().policy.filter(|_| steered);
@@ -184,7 +189,6 @@ impl Study {
         }
     }
 
-    /// Gives a run to the worker that has waited longest, and to any repeats of its request.
     fn hand_out(
         &mut self,
         phase: Phase,
@@ -192,11 +196,22 @@ impl Study {
         policy: Option<PolicyId>,
         turn: &mut Turn,
     ) {
-        let Some(key) = self.waiters.front().map(|waiter| waiter.key.clone()) else { return };
         let seed = run_seed(self.record.spec.seed, self.tally.issued);
-        let reply = self.begin_run(key.clone(), phase, seed, config, policy, turn);
+        self.serve_waiter(turn, |study, key, turn| {
+            Ok(study.begin_run(key, phase, seed, config, policy, turn))
+        });
+    }
+
+    /// Answers the worker that has waited longest, and any repeats of its request.
+    fn serve_waiter(
+        &mut self,
+        turn: &mut Turn,
+        give: impl FnOnce(&mut Self, RequestId, &mut Turn) -> Result<Reply, Refusal>,
+    ) {
+        let Some(key) = self.waiters.front().map(|waiter| waiter.key.clone()) else { return };
+        let reply = give(self, key.clone(), turn);
         for waiter in self.waiters.iter().filter(|waiter| waiter.key == key) {
-            turn.reply(waiter.ticket, Ok(reply.clone()));
+            turn.reply(waiter.ticket, reply.clone());
         }
         self.waiters.retain(|waiter| waiter.key != key);
     }
@@ -224,13 +239,15 @@ impl Study {
         self.assignment(id)
     }
 
-    fn assignment(&self, id: RunId) -> Reply {
+    pub fn assignment(&self, id: RunId) -> Reply {
         let (run, spec) = (&self.history.runs[id.0], &self.record.spec);
         Reply::Run(Assignment {
             run: RunHandle { study: spec.name.clone(), id, key: self.claims[id.0].key.clone() },
             phase: run.phase,
             seed: run.seed,
             config: run.config.clone(),
+            dynamic: self.record.space.dynamic().map(|(name, _)| name.clone()).collect(),
+            resumed: self.claims[id.0].resumed,
             steps: spec.steps,
             lease: spec.lease,
         })

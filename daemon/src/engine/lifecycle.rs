@@ -3,7 +3,7 @@
 use dacd_protocol::{Ending, Refusal, RefusalKind, Reply, RequestId, RunHandle, Stage};
 use dacd_study::{Exchange, Phase, Report, Run, RunId, RunState, limits};
 
-use super::record::Write;
+use super::record::{Claim, Write};
 use super::study::Study;
 use super::{Effect, Turn};
 
@@ -12,7 +12,10 @@ impl Study {
     pub fn hear(&mut self, handle: &RunHandle, turn: &mut Turn) -> Result<RunId, Refusal> {
         let id = handle.id;
         if self.claims.get(id.0).is_none_or(|claim| claim.key != handle.key) {
-            let message = format!("{:?} has no run {id} with this key", self.name());
+            let message = format!(
+                "{:?} has no run {id} with this key; was it resumed by another worker?",
+                self.name()
+            );
             return Err(RefusalKind::NotFound.because(message));
         }
         if self.history.runs[id.0].state == RunState::Lost {
@@ -22,17 +25,56 @@ impl Study {
         Ok(id)
     }
 
-    /// Takes a run back in. It counts again if its place in the budget is still free.
-    fn revive(&mut self, id: RunId, turn: &mut Turn) {
-        let (run, round) = (&self.history.runs[id.0], self.round());
+    /// Whether the place in the budget that a run gave up is still free.
+    fn has_place(&self, run: &Run) -> bool {
+        let round = self.round();
         let arm = if run.policy.is_some() { self.tally.steered } else { self.tally.fixed };
         let open = match (run.phase, round.stage) {
             (Phase::Search, Stage::Search) | (Phase::Control, Stage::Control) => true,
             (Phase::Confirm, Stage::Confirm) => round.policy.is_none() || 2 * arm < round.planned,
             _ => false,
         };
-        let has_place = open && run.round == self.round_index() && self.room() > 0;
-        let surplus = run.phase != Phase::Deploy && (run.surplus || !has_place);
+        open && run.round == self.round_index() && self.room() > 0 && !run.surplus
+    }
+
+    /// The interrupted run that the next worker should get.
+    pub fn resumable(&self) -> Option<RunId> {
+        let fits = |run: &Run| self.has_place(run) && self.record.space.allows(&run.config);
+        self.interrupted.iter().copied().find(|id| fits(&self.history.runs[id.0]))
+    }
+
+    /// Gives a run without a result to the worker that asked with `key`. Its last worker's
+    /// messages are refused from now on.
+    pub fn resume(&mut self, id: RunId, key: RequestId, turn: &mut Turn) -> Result<Reply, Refusal> {
+        if let Some(repeat) = self.repeat(&key) {
+            return Ok(repeat);
+        }
+        let state = self.run(id)?.state;
+        if state.is_finished() {
+            return Err(RefusalKind::Conflict
+                .because(format!("run {id} is {state}, so it cannot be resumed")));
+        }
+        let earlier = std::mem::replace(&mut self.claims[id.0], Claim::new(key.clone(), true));
+        self.started.remove(&earlier.key);
+        self.started.insert(key, id);
+        if state == RunState::Running {
+            self.save_run(id, turn)
+        } else {
+            self.revive(id, turn)
+        }
+        Ok(self.assignment(id))
+    }
+
+    pub fn run(&self, id: RunId) -> Result<&Run, Refusal> {
+        let missing =
+            || RefusalKind::NotFound.because(format!("{:?} has no run {id}", self.name()));
+        self.history.runs.get(id.0).map(|run| &**run).ok_or_else(missing)
+    }
+
+    /// Takes a run back in. It counts again if its place is free.
+    fn revive(&mut self, id: RunId, turn: &mut Turn) {
+        let run = &self.history.runs[id.0];
+        let surplus = run.phase != Phase::Deploy && !self.has_place(run);
         tracing::info!(study = self.name(), run = id.0, surplus, "run came back");
         self.change_run(id, turn, |run| {
             (run.state, run.cause, run.surplus) = (RunState::Running, None, surplus);
@@ -49,6 +91,10 @@ impl Study {
         let id = self.hear(handle, turn)?;
         let run = self.history.runs[id.0].clone();
         report.check(&run.config)?;
+        if std::mem::take(&mut self.claims[id.0].rewind_is_due) {
+            turn.effects.push(Effect::Write(Write::Rewind(self.name().into(), id, report.step)));
+            self.save_run(id, turn);
+        }
         let news = report.applied.iter().any(|(name, value)| run.applied.get(name) != Some(value));
         if news && report.step >= self.claims[id.0].applied_at {
             self.claims[id.0].applied_at = report.step;

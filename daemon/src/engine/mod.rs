@@ -92,7 +92,7 @@ impl Engine {
                 (None, _) => return Err(format!("there are runs of an unknown study {name:?}")),
             }
         }
-        studies.values_mut().for_each(|study| study.resume(now));
+        studies.values_mut().for_each(|study| study.finish_restoring(now));
         Ok(Self { studies })
     }
 

@@ -107,10 +107,7 @@ impl Study {
                 });
             }
             Request::Reports { run, from, .. } => {
-                if run.0 >= self.history.runs.len() {
-                    return Err(RefusalKind::NotFound
-                        .because(format!("{:?} has no run {run}", self.name())));
-                }
+                self.run(run)?;
                 self.spawn(purpose, turn, move |shelf| {
                     let mut failure = None;
                     let rest = shelf.exchanges(run).skip(from);

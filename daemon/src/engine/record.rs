@@ -17,6 +17,8 @@ pub enum Write {
     /// Adds a report, unless that request's is there already. Only an [`Archive`](super::Archive)
     /// reads these, so they cost nothing at start-up.
     Exchange(String, RunId, RequestId, Exchange),
+    /// Drops a run's reports from a step on, because it has gone back to a checkpoint before them.
+    Rewind(String, RunId, u64),
 }
 
 /// Part of a study's state.
@@ -49,6 +51,16 @@ pub struct Claim {
     pub(super) key: RequestId,
     /// The step of the report that its `applied` values last came from.
     pub(super) applied_at: u64,
+    /// Whether another worker had the run before.
+    pub(super) resumed: bool,
+    /// Whether it is yet to say, by its first report, where it resumes.
+    pub(super) rewind_is_due: bool,
+}
+
+impl Claim {
+    pub(super) fn new(key: RequestId, resumed: bool) -> Self {
+        Self { key, applied_at: 0, resumed, rewind_is_due: resumed }
+    }
 }
 
 /// A study, less its policies and runs.

@@ -1,6 +1,6 @@
 //! One study's state in memory, and the few ways in which it changes.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
 use dacd_policies::Policy;
@@ -61,6 +61,8 @@ pub(super) struct Study {
     pub started: HashMap<RequestId, RunId>,
     /// When each running run was last heard from.
     pub heard: BTreeMap<RunId, f64>,
+    /// The runs that wait to be resumed.
+    pub interrupted: BTreeSet<RunId>,
     pub tally: Tally,
     /// Workers that asked for a run, oldest first.
     pub waiters: VecDeque<Waiter>,
@@ -84,6 +86,7 @@ impl Study {
             claims: Vec::new(),
             started: HashMap::new(),
             heard: BTreeMap::new(),
+            interrupted: BTreeSet::new(),
             tally: Tally::default(),
             waiters: VecDeque::new(),
             busy: false,
@@ -102,9 +105,10 @@ impl Study {
         Ok(())
     }
 
-    pub fn resume(&mut self, now: Time) {
-        let running = self.history.runs.iter().filter(|run| run.state == RunState::Running);
-        self.heard = running.map(|run| (run.id, now.steady)).collect();
+    pub fn finish_restoring(&mut self, now: Time) {
+        let in_state = |state| self.history.runs.iter().filter(move |run| run.state == state);
+        self.heard = in_state(RunState::Running).map(|run| (run.id, now.steady)).collect();
+        self.interrupted = in_state(RunState::Interrupted).map(|run| run.id).collect();
     }
 
     pub fn call(
@@ -116,6 +120,7 @@ impl Study {
         match call.request {
             Request::Open { spec, update } => self.open(*spec, update, turn).map(Some),
             Request::Start { .. } => Ok(self.start(ticket, call.id, turn)),
+            Request::Resume { run, .. } => self.resume(run, call.id, turn).map(Some),
             Request::Report { run, report } => self.report(&run, call.id, report, turn).map(Some),
             Request::Heartbeat { run } => self.hear(&run, turn).map(|_| Some(Reply::Done {})),
             Request::End { run, ending } => self.end(&run, ending, turn).map(Some),
@@ -172,7 +177,7 @@ impl Study {
 
     pub fn add_run(&mut self, run: Run, key: RequestId, turn: &mut Turn) {
         let id = run.id;
-        self.push_run(Arc::new(run), Claim { key, applied_at: 0 });
+        self.push_run(Arc::new(run), Claim::new(key, false));
         self.save_run(id, turn);
     }
 
@@ -186,11 +191,15 @@ impl Study {
         self.save_run(id, turn);
     }
 
-    fn save_run(&mut self, id: RunId, turn: &mut Turn) {
+    pub fn save_run(&mut self, id: RunId, turn: &mut Turn) {
         let run = self.history.runs[id.0].clone();
         match run.state {
             RunState::Running => self.heard.insert(id, turn.now.steady),
             _ => self.heard.remove(&id),
+        };
+        match run.state {
+            RunState::Interrupted => self.interrupted.insert(id),
+            _ => self.interrupted.remove(&id),
         };
         self.write(Record::Run(run, self.claims[id.0].clone()), turn);
     }

@@ -69,6 +69,13 @@ impl Simulator {
                     let exchanges = self.disk.exchanges.entry((study, run)).or_default();
                     exchanges.entry((exchange.report.step, id)).or_insert(exchange);
                 }
+                Effect::Write(Write::Rewind(study, run, from)) => {
+                    self.disk
+                        .exchanges
+                        .entry((study, run))
+                        .or_default()
+                        .retain(|(step, _), _| *step < from);
+                }
                 Effect::Write(Write::Record(study, record)) => {
                     let (kind, id) = record.place();
                     self.disk

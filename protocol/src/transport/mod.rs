@@ -1,16 +1,19 @@
 //! ZeroMQ sockets: the only module that touches the library.
 //!
 //! It is `omq-tokio` because that has what a long-lived server needs: a size limit checked before
-//! memory is reserved, high-water marks, reconnection and heartbeats. Sockets must be created
+//! memory is reserved, high-water marks, reconnection, heartbeats and CURVE. Sockets must be created
 //! and used inside a tokio runtime. Sending never waits, so a peer that stops reading harms no other.
+
+mod keys;
 
 use std::time::Duration;
 
 use omq_tokio::{
-    Message, MonitorEvent, MonitorRecvError, MonitorStream, Options, ReconnectPolicy, Socket,
-    SocketType,
+    CurvePublicKey, CurveServerOptions, DisconnectReason, Message, MonitorEvent, MonitorRecvError,
+    MonitorStream, Options, ReconnectPolicy, Socket, SocketType,
 };
 
+pub use self::keys::{Credentials, PublicKey, SecretKey};
 use crate::{Endpoint, MAX_MESSAGE_BYTES};
 
 /// Frames up to this size are read, so that a message over the limit gets an error that says so.
@@ -25,14 +28,23 @@ const HANDSHAKES: usize = 2048;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const PING_INTERVAL: Duration = Duration::from_secs(15);
 const PING_TIMEOUT: Duration = Duration::from_secs(60);
-const RECONNECT_INTERVAL: Duration = Duration::from_millis(50);
+const RECONNECT: ReconnectPolicy = ReconnectPolicy::Exponential {
+    min: Duration::from_millis(10),
+    max: Duration::from_millis(500),
+};
 /// How long a closing daemon goes on sending its last answers.
 const LINGER: Duration = Duration::from_millis(200);
 
 /// A socket failed.
 #[derive(Debug, thiserror::Error)]
-#[error(transparent)]
-pub struct TransportError(#[from] omq_tokio::Error);
+pub enum TransportError {
+    /// The library says why.
+    #[error(transparent)]
+    Socket(#[from] omq_tokio::Error),
+    /// TCP is never used without keys.
+    #[error("TCP needs a key")]
+    NoKeys,
+}
 
 fn options() -> Options {
     Options::new()
@@ -47,46 +59,77 @@ fn options() -> Options {
 /// Where an answer goes. Peers may choose their own, so it proves nothing about them.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Peer {
+    remote: bool,
     identity: Vec<u8>,
     /// Whether it put an empty frame before its message, as a REQ socket does.
     delimited: bool,
 }
 
-/// The daemon's socket.
+/// The daemon's sockets: a plain one for local endpoints, and an encrypted one for TCP.
 #[derive(Debug, Clone)]
-pub struct Router(Socket);
+pub struct Router {
+    local: Socket,
+    remote: Option<Socket>,
+}
+
+fn router_options() -> Options {
+    options().router_mandatory(true).max_pending_handshakes(HANDSHAKES)
+}
 
 impl Router {
-    /// A socket that listens nowhere yet.
+    /// Sockets that listen nowhere yet, and cannot on TCP.
     pub fn new() -> Result<Self, TransportError> {
-        let options = options().router_mandatory(true).max_pending_handshakes(HANDSHAKES);
-        Ok(Self(Socket::try_new(SocketType::Router, options)?))
+        Ok(Self { local: Socket::try_new(SocketType::Router, router_options())?, remote: None })
     }
 
-    /// Listens at one more endpoint. It replaces whatever file is there, so check first.
-    pub async fn bind(&self, endpoint: &Endpoint) -> Result<(), TransportError> {
-        self.0.bind(endpoint.to_string().as_str()).await?;
-        Ok(())
+    /// Makes TCP possible, for peers whose key it `accepts`.
+    pub fn with_keys(
+        self,
+        secret: &SecretKey,
+        accepts: impl Fn(PublicKey) -> bool + Send + Sync + 'static,
+    ) -> Result<Self, TransportError> {
+        let curve = CurveServerOptions::new()
+            .authenticator(move |peer| accepts(PublicKey(peer.public_key)));
+        let options = router_options().curve_server_with_options(secret.pair(), curve);
+        Ok(Self { remote: Some(Socket::try_new(SocketType::Router, options)?), ..self })
+    }
+
+    fn socket(&self, remote: bool) -> Result<&Socket, TransportError> {
+        if remote { self.remote.as_ref().ok_or(TransportError::NoKeys) } else { Ok(&self.local) }
+    }
+
+    /// Listens at one more endpoint, and returns it with the port that a 0 stood for. It replaces
+    /// whatever file is at a local one, so check first.
+    pub async fn bind(&self, endpoint: &Endpoint) -> Result<String, TransportError> {
+        let socket = self.socket(endpoint.path().is_none())?;
+        Ok(socket.bind(endpoint.to_string().as_str()).await?.to_string())
     }
 
     /// The next message, with its frames joined, and who sent it.
     pub async fn receive(&self) -> Result<(Peer, Vec<u8>), TransportError> {
-        let mut message = self.0.recv().await?;
+        let (remote, mut message) = tokio::select! {
+            message = self.local.recv() => (false, message?),
+            Some(message) = async { Some(self.remote.as_ref()?.recv().await) } => (true, message?),
+        };
         let identity = message.pop_front().unwrap_or_default().to_vec();
         let delimited = message.is_multipart() && message.part_slice(0) == Some(&[]);
-        Ok((Peer { identity, delimited }, joined(&message)))
+        Ok((Peer { remote, identity, delimited }, joined(&message)))
     }
 
     /// Sends an answer, unless the peer is gone or has stopped reading.
     pub fn send(&self, peer: &Peer, bytes: Vec<u8>) -> bool {
         let delimiter = peer.delimited.then(Vec::new);
         let frames = [peer.identity.clone()].into_iter().chain(delimiter).chain([bytes]);
-        self.0.try_send(Message::multipart(frames)).is_ok()
+        self.socket(peer.remote)
+            .is_ok_and(|socket| socket.try_send(Message::multipart(frames)).is_ok())
     }
 
     /// Sends what is queued, and removes the socket files.
     pub async fn close(self) -> Result<(), TransportError> {
-        Ok(self.0.close_with_linger(Some(LINGER)).await?)
+        for socket in [self.local].into_iter().chain(self.remote) {
+            socket.close_with_linger(Some(LINGER)).await?;
+        }
+        Ok(())
     }
 }
 
@@ -101,6 +144,10 @@ pub enum DealerEvent {
     Connected,
     /// The connection is down; the socket keeps trying.
     Disconnected,
+    /// The daemon turned this client's key down. The socket tries no more.
+    Refused,
+    /// Something answers, but no handshake came about; the socket keeps trying.
+    Misunderstood,
     /// A message arrived.
     Message(Vec<u8>),
 }
@@ -114,8 +161,16 @@ pub struct Dealer {
 
 impl Dealer {
     /// Starts connecting, and reconnects whenever it has to.
-    pub async fn connect(endpoint: &Endpoint) -> Result<Self, TransportError> {
-        let options = options().reconnect(ReconnectPolicy::Fixed(RECONNECT_INTERVAL));
+    pub async fn connect(
+        endpoint: &Endpoint,
+        key: Option<&Credentials>,
+    ) -> Result<Self, TransportError> {
+        let mut options = options().reconnect(RECONNECT);
+        if endpoint.path().is_none() {
+            let key = key.ok_or(TransportError::NoKeys)?;
+            options = options
+                .curve_client(key.secret_key.pair(), CurvePublicKey(key.daemon_public_key.0));
+        }
         let socket = Socket::try_new(SocketType::Dealer, options)?;
         let monitor = socket.monitor();
         socket.connect(endpoint.to_string().as_str()).await?;
@@ -138,6 +193,11 @@ impl Dealer {
             return Ok(match event {
                 Ok(MonitorEvent::HandshakeSucceeded { .. }) => DealerEvent::Connected,
                 Ok(MonitorEvent::Disconnected { .. }) => DealerEvent::Disconnected,
+                Ok(MonitorEvent::ConnectStopped {
+                    reason: DisconnectReason::HandshakeRefused(_),
+                    ..
+                }) => DealerEvent::Refused,
+                Ok(MonitorEvent::HandshakeFailed { .. }) => DealerEvent::Misunderstood,
                 Ok(_) => continue,
                 Err(MonitorRecvError::Closed) => return Err(omq_tokio::Error::Closed.into()),
                 // Events were missed, so ask the socket itself.

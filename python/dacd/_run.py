@@ -1,0 +1,135 @@
+"""One run, from the worker's side."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, SupportsFloat
+
+from dacd import _native
+from dacd._plain import count, number, plain
+from dacd._sigterm import SigtermWatch
+from dacd.errors import ConflictError
+
+if TYPE_CHECKING:
+    from dacd._client import Client
+
+
+class Run:
+    """A run to train. Use it in a `with` block, so that however it ends is recorded.
+
+    Leaving the block by an exception, or without `finish`, marks it failed. Ctrl-C and SIGTERM
+    mark it interrupted instead, and the study hands it out again.
+    """
+
+    id: int
+    """Its number in the study. It stays the same when the run is resumed."""
+    seed: int
+    """The seed to train with."""
+    phase: str
+    """`search`, `control`, `confirm` or `deploy`."""
+    steps: int | None
+    """The study's run length, if it declares one."""
+    config: dict[str, Any]
+    """Every parameter's current value. It follows `report`."""
+    dynamic: frozenset[str]
+    """The names of the parameters that may change while it trains."""
+    resumed: bool
+    """Whether it was started before, so that there may be a checkpoint to load."""
+    should_stop: bool
+    """Whether the daemon has no more use for it."""
+
+    def __init__(self, client: Client, native: _native.Run) -> None:
+        self._client = client
+        self._native = native
+        self._pid = os.getpid()
+        self._sigterm: SigtermWatch | None = None
+        assignment = native.assignment()
+        self.id = assignment["run"]["id"]
+        self.seed = assignment["seed"]
+        self.phase = assignment["phase"]
+        self.steps = assignment["steps"]
+        self.config = assignment["config"]
+        self.dynamic = frozenset(assignment["dynamic"])
+        self.resumed = assignment["resumed"]
+        self.should_stop = False
+        client._runs.add(self)
+
+    def report(
+        self,
+        step: SupportsFloat,
+        *,
+        score: SupportsFloat | None = None,
+        reward: SupportsFloat | None = None,
+        metrics: Mapping[str, SupportsFloat | None] | None = None,
+        applied: Mapping[str, Any] | None = None,
+    ) -> dict[str, Any]:
+        """Reports progress, and returns every parameter's current value.
+
+        `score` is the objective now, `reward` what was earned since the previous report, `metrics`
+        the state that a policy may react to, and `applied` what really took effect since the
+        previous report, where that differs from what was sent. If the daemon is slow or gone, the
+        last values come back, and the report is delivered later.
+        """
+        report = {
+            "step": count(step, "step"),
+            "score": None if score is None else number(score, "score"),
+            "reward": None if reward is None else number(reward, "reward"),
+            "metrics": {
+                name: number(value, f"metrics.{name}")
+                for name, value in (metrics or {}).items()
+                if value is not None
+            },
+            "applied": plain(applied or {}, "applied"),
+        }
+        values, self.should_stop = self._native.report(report)
+        self.config = dict(values)
+        return values
+
+    def finish(self, score: SupportsFloat, reward: SupportsFloat | None = None) -> None:
+        """Ends the run with its final score. NaN or infinity marks it failed, and is no error."""
+        last_reward = None if reward is None else number(reward, "reward")
+        self._native.finish(number(score, "score"), last_reward)
+
+    def fail(self, cause: str) -> None:
+        """Ends the run as failed. It spends budget, and counts against its configuration."""
+        self._native.fail(_printable(cause))
+
+    def interrupt(self, cause: str = "it was interrupted") -> None:
+        """Ends the run through no fault of its own. The study hands it out again."""
+        self._native.interrupt(_printable(cause))
+
+    def _abandon(self, error: BaseException | None) -> None:
+        """Ends the run unless it has ended. A forked child's leaving ends nothing."""
+        if os.getpid() != self._pid:
+            return
+        with suppress(ConflictError):
+            if self._sigterm is not None and self._sigterm.seen:
+                self.interrupt("SIGTERM")
+            elif isinstance(error, KeyboardInterrupt):
+                self.interrupt("Ctrl-C")
+            elif error is None:
+                self.fail("it was left unfinished")
+            else:
+                import traceback  # Only now, since it is slow to import.
+
+                self.fail("".join(traceback.format_exception(error)).rstrip())
+
+    def __enter__(self) -> Run:
+        self._sigterm = SigtermWatch()
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        try:
+            self._abandon(error)
+        finally:
+            if self._sigterm is not None:
+                self._sigterm.stop()
+
+    def __repr__(self) -> str:
+        return f"<dacd.Run {self.id} ({self.phase}) {self.config}>"
+
+
+def _printable(cause: object) -> str:
+    return str(cause).encode(errors="backslashreplace").decode()

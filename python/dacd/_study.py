@@ -1,0 +1,89 @@
+"""A study: its runs to train, and its results."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dacd import _native
+from dacd._plain import count
+from dacd._run import Run
+
+if TYPE_CHECKING:
+    from dacd._client import Client
+
+
+class Best(NamedTuple):
+    """The recommended fixed values."""
+
+    config: dict[str, Any]
+    score: float
+    """Their expected score: a model's estimate or, if `confirmed`, the mean on test seeds."""
+    confirmed: bool
+
+
+class Study:
+    """A study on a daemon. Iterating over it gives runs until it is over."""
+
+    def __init__(self, client: Client, native: _native.Study, name: str) -> None:
+        self._client = client
+        self._native = native
+        self.name = name
+
+    def start(self) -> Run | None:
+        """The next run, or None once the study is over.
+
+        It waits while open runs could still return budget or open a phase, and through a restart
+        of the daemon. Interrupted runs come first, under their old ids.
+        """
+        native = self._native.start()
+        return None if native is None else Run(self._client, native)
+
+    def __iter__(self) -> Iterator[Run]:
+        return iter(self.start, None)
+
+    def deploy(self, seed: int = 0) -> Run:
+        """A run of the winner, frozen: no exploration, and outside the budget."""
+        return Run(self._client, self._native.deploy(count(seed, "seed")))
+
+    def resume(self, run_id: int) -> Run:
+        """Takes over a run that has no result yet, such as one whose worker was killed."""
+        return Run(self._client, self._native.resume(count(run_id, "run_id")))
+
+    def best(self) -> Best:
+        """The recommended fixed values, and their expected score."""
+        return Best(**self._native.best())
+
+    def summary(self) -> dict[str, Any]:
+        """What `dacd show --json` gives, the confirmation included."""
+        return self._native.summary()
+
+    def runs(self) -> list[dict[str, Any]]:
+        """The history in starting order. `pandas.json_normalize` makes a table of it."""
+        return self._native.runs()
+
+    def deployments(self) -> list[dict[str, Any]]:
+        """The runs that `deploy` gave, as `runs` lists the others."""
+        return self._native.deployments()
+
+    def reports(self, run_id: int) -> list[dict[str, Any]]:
+        """Each `report` of a run, with the dynamic values `sent` back."""
+        return self._native.reports(count(run_id, "run_id"))
+
+    def explain(self) -> dict[str, Any]:
+        """Which parameters matter, as `dacd explain --json` gives it."""
+        return self._native.explain()
+
+    def refine(self, apply: bool = False) -> list[dict[str, Any]]:
+        """A proposal for each parameter's bounds. With `apply` they are made."""
+        return self._native.refine(apply)
+
+    def schedule(self) -> dict[str, Any]:
+        """What the best policy does over training, as `dacd schedule --json` gives it."""
+        return self._native.schedule()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._client.study, (self.name,)
+
+    def __repr__(self) -> str:
+        return f"<dacd.Study {self.name!r}>"

@@ -1,0 +1,116 @@
+//! Clients and studies.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use dacd_client::{Error, RunId, Spec};
+use pyo3::prelude::*;
+
+use crate::convert::{fetch, is_interrupted, read, wait};
+use crate::run::Run;
+
+#[pyclass(frozen, module = "dacd._native")]
+pub struct Client(dacd_client::Client);
+
+impl Client {
+    fn open(
+        py: Python,
+        open: impl FnOnce() -> Result<dacd_client::Client, Error> + Send,
+    ) -> PyResult<Self> {
+        // It fails if it has run before, which is as good.
+        drop(dacd::start_logging("warn"));
+        let client = wait(py, open)?;
+        client.interrupt_when(is_interrupted);
+        Ok(Self(client))
+    }
+}
+
+#[pymethods]
+impl Client {
+    #[staticmethod]
+    fn connect(py: Python, endpoint: Option<String>, key: Option<PathBuf>) -> PyResult<Self> {
+        Self::open(py, || {
+            let endpoint = endpoint.map(|text| text.parse()).transpose()?;
+            dacd_client::Client::connect_with(endpoint, key)
+        })
+    }
+
+    #[staticmethod]
+    fn local(py: Python, folder: PathBuf, program: Vec<OsString>) -> PyResult<Self> {
+        Self::open(py, || dacd_client::Client::local_via(folder, program))
+    }
+
+    fn endpoint(&self) -> String {
+        self.0.endpoint().to_string()
+    }
+
+    fn open_study(&self, py: Python, spec: &Bound<PyAny>, update: bool) -> PyResult<Study> {
+        let spec: Spec = read(spec)?;
+        wait(py, || if update { self.0.update(&spec) } else { self.0.study(&spec) }).map(Study)
+    }
+
+    fn join(&self, py: Python, name: &str) -> PyResult<Study> {
+        wait(py, || self.0.join(name)).map(Study)
+    }
+
+    fn studies<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        fetch(py, || self.0.studies())
+    }
+
+    fn close(&self, py: Python) {
+        py.detach(|| self.0.close());
+    }
+}
+
+#[pyclass(frozen, module = "dacd._native")]
+pub struct Study(dacd_client::Study);
+
+#[pymethods]
+impl Study {
+    fn start(&self, py: Python) -> PyResult<Option<Run>> {
+        Ok(wait(py, || self.0.start())?.map(Run::new))
+    }
+
+    fn deploy(&self, py: Python, seed: &Bound<PyAny>) -> PyResult<Run> {
+        let seed = read(seed)?;
+        wait(py, || self.0.deploy(seed)).map(Run::new)
+    }
+
+    fn resume(&self, py: Python, run: &Bound<PyAny>) -> PyResult<Run> {
+        let run: RunId = read(run)?;
+        wait(py, || self.0.resume(run)).map(Run::new)
+    }
+
+    fn best<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        fetch(py, || self.0.best())
+    }
+
+    fn summary<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        fetch(py, || self.0.summary())
+    }
+
+    fn runs<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        fetch(py, || self.0.runs())
+    }
+
+    fn deployments<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        fetch(py, || self.0.deployments())
+    }
+
+    fn reports<'py>(&self, py: Python<'py>, run: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let run = read(run)?;
+        fetch(py, || self.0.reports(run))
+    }
+
+    fn explain<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        fetch(py, || self.0.explain())
+    }
+
+    fn refine<'py>(&self, py: Python<'py>, apply: bool) -> PyResult<Bound<'py, PyAny>> {
+        fetch(py, || self.0.refine(apply))
+    }
+
+    fn schedule<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        fetch(py, || self.0.schedule())
+    }
+}
