@@ -41,6 +41,8 @@ pub enum Command {
     },
     /// Run the built-in trainer, alone or for a study
     Train(Train),
+    /// Tune any program: values go in as arguments, and scores come back on its output
+    Run(crate::run::Arguments),
     /// Create a study from a TOML file
     Create {
         /// The study file

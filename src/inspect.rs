@@ -8,13 +8,18 @@ use dacd_client::Spec;
 use crate::cli::Common;
 use crate::text;
 
-pub fn create(common: &Common, file: &Path, update: bool) -> Result<()> {
+/// Reads and checks a study file.
+pub fn read_spec(file: &Path) -> Result<Spec> {
     let read = || -> Result<Spec> {
         let spec = Spec::from_toml(&std::fs::read_to_string(file)?)?;
         spec.check()?;
         Ok(spec)
     };
-    let spec = read().with_context(|| file.display().to_string())?;
+    read().with_context(|| file.display().to_string())
+}
+
+pub fn create(common: &Common, file: &Path, update: bool) -> Result<()> {
+    let spec = read_spec(file)?;
     let client = common.connect_or_create()?;
     let study = if update { client.update(&spec) } else { client.study(&spec) }?;
     common.print(&study.summary()?, text::summary)

@@ -5,6 +5,8 @@ mod demo;
 mod inspect;
 mod keys;
 mod output;
+mod progress;
+mod run;
 mod serve;
 mod stop;
 mod text;
@@ -52,6 +54,7 @@ fn run(Cli { command, common }: Cli) -> Result<()> {
         Command::Serve { listen, tethered } => serve::serve(&common, listen, tethered),
         Command::Keys { action } => keys::keys(&common, action),
         Command::Train(arguments) => train::train(&common, &arguments),
+        Command::Run(arguments) => run::run(&common, &arguments),
         Command::Create { file, update } => inspect::create(&common, &file, update),
         Command::Studies => inspect::studies(&common),
         Command::Show { study } => inspect::show(&common, &study),

@@ -1,19 +1,18 @@
 //! `dacd demo`: a daemon, worker processes and a study, from first guess to verdict.
 
-mod progress;
 mod workers;
 
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use dacd_client::{Error, Explanation, Schedule, Spec, Study, Summary};
+use dacd_client::{Error, Explanation, Overview, Schedule, Spec, Stage, Study, Summary};
 use dacd_pcl::Task;
 use dacd_study::{Best, BoundChange, Confirmation, readable};
 use serde::Serialize;
 
-use self::progress::Progress;
 use self::workers::Workers;
 use crate::cli::{Common, Demo};
+use crate::progress::Progress;
 use crate::stop::Stop;
 use crate::text;
 
@@ -50,7 +49,9 @@ pub fn demo(common: &Common, arguments: &Demo) -> Result<()> {
 
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let count = arguments.workers.map_or(cores.min(MOST_WORKERS), usize::from);
-    let mut progress = Progress::new(&study.overview()?, task, count);
+    let overview = study.overview()?;
+    announce(&overview, task, count);
+    let mut progress = Progress::new(&overview);
     let mut workers = Workers::start(common, count, task, study.name(), client.endpoint())?;
     loop {
         let working = workers.are_working();
@@ -82,6 +83,21 @@ pub fn demo(common: &Common, arguments: &Demo) -> Result<()> {
         seconds: began.elapsed().as_secs_f64(),
     };
     common.print(&outcome, |outcome| story(outcome, &summary, common, task))
+}
+
+fn announce(study: &Overview, task: &str, workers: usize) {
+    match (study.phase, study.finished) {
+        (Stage::Done, _) => eprintln!(
+            "{} is finished. Raise --runs to continue it, or try another --seed.",
+            study.name
+        ),
+        (_, 0) => {
+            eprintln!("Tuning PCL on the task {task}: {} runs, {workers} at a time.", study.budget)
+        }
+        (_, finished) => {
+            eprintln!("Continuing {} after {finished} of {} runs.", study.name, study.budget)
+        }
+    }
 }
 
 fn untuned(study: &Study) -> Result<Option<f64>> {

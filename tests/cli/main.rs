@@ -5,5 +5,6 @@ mod commands;
 mod demo;
 mod durability;
 mod lab;
+mod run;
 mod serving;
 mod training;

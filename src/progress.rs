@@ -1,4 +1,4 @@
-//! The demo's progress: a bar in a terminal, and a line now and then in a log.
+//! A study's progress: a bar in a terminal, and a line now and then in a log.
 
 use dacd_client::{Overview, Stage};
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
@@ -13,24 +13,16 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(study: &Overview, task: &str, workers: usize) -> Self {
-        match (study.phase, study.finished) {
-            (Stage::Done, _) => eprintln!(
-                "{} is finished. Raise --runs to continue it, or try another --seed.",
-                study.name
-            ),
-            (_, 0) => eprintln!(
-                "Tuning PCL on the task {task}: {} runs, {workers} at a time.",
-                study.budget
-            ),
-            (_, finished) => {
-                eprintln!("Continuing {} after {finished} of {} runs.", study.name, study.budget)
-            }
-        }
+    pub fn new(study: &Overview) -> Self {
         let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid");
         let bar = ProgressBar::new(study.budget).with_style(style).with_position(study.finished);
         bar.reset_eta();
         Self { bar: bar.with_finish(ProgressFinish::AndClear), logged: milestone(study) }
+    }
+
+    /// Writes a line without tearing the bar.
+    pub fn note(&self, line: &str) {
+        self.bar.suspend(|| eprintln!("{line}"));
     }
 
     pub fn show(&mut self, study: &Overview) {
