@@ -39,9 +39,7 @@ def measure(folder: str, seed: int) -> str:
 
 def main() -> None:
     subprocess.run(["cargo", "build", "--release", "--quiet"], check=True)
-    print(
-        "seed | runs | s | bound changes | first ten | static | dynamic | verdict | winner | targets"
-    )
+    print("seed | runs | s | moves | first ten | static | dynamic | verdict | winner | targets")
     for seed in range(int(sys.argv[1]) if len(sys.argv) > 1 else 4):
         with tempfile.TemporaryDirectory() as folder:
             print(measure(folder, seed), flush=True)

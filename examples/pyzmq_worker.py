@@ -1,14 +1,17 @@
 """A worker that speaks the protocol itself, on pyzmq and msgpack (see docs/protocol.md).
 
 python examples/pyzmq_worker.py ipc:///path/to/dacd.sock
+python examples/pyzmq_worker.py tcp://host:port worker.key
 """
 
 import json
 import sys
 import uuid
+from pathlib import Path
 from typing import Any
 
 import msgpack
+import tomllib
 import zmq
 
 TIMEOUT_MS = 30_000
@@ -17,10 +20,16 @@ TIMEOUT_MS = 30_000
 class Daemon:
     """One request at a time, over a DEALER socket."""
 
-    def __init__(self, endpoint: str) -> None:
+    def __init__(self, endpoint: str, key_file: str | None = None) -> None:
         self._socket = zmq.Context.instance().socket(zmq.DEALER)
         self._socket.rcvtimeo = TIMEOUT_MS
         self._socket.linger = 0
+        if key_file:
+            keys = tomllib.loads(Path(key_file).read_text())
+            secret = keys["secret_key"].encode()
+            self._socket.curve_secretkey = secret
+            self._socket.curve_publickey = zmq.curve_public(secret)
+            self._socket.curve_serverkey = keys["daemon_public_key"].encode()
         self._socket.connect(endpoint)
 
     def call(self, request: str, **fields: object) -> tuple[str, Any]:
@@ -34,7 +43,7 @@ class Daemon:
 
 
 def main() -> None:
-    daemon = Daemon(sys.argv[1])
+    daemon = Daemon(*sys.argv[1:])
     space = {"x": {"low": -5, "high": 5}}
     daemon.call("open", spec={"name": "pyzmq", "runs": 30, "direction": "minimize", "space": space})
     while (reply := daemon.call("start", study="pyzmq"))[0] != "over":

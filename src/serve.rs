@@ -15,8 +15,11 @@ pub fn serve(common: &Common, listen: Vec<Endpoint>, tethered: bool) -> Result<(
     ensure!(common.endpoint.is_none(), "--endpoint is for clients; give the daemon --listen");
     // Ctrl-C and a scheduler's SIGTERM reach a client's daemon too, which must stay to hear how
     // the client's run ended.
-    let signals = Stop::on_signals()?;
-    let stop = if tethered { Stop::default() } else { signals };
+    let stop = if tethered {
+        Stop::noting_signals().map(|_| Stop::default())
+    } else {
+        Stop::on_signals()
+    }?;
     let folder = Folder::create(&common.folder()?)?;
     let started = Daemon::start(&folder, Options { listen, service: !tethered });
     if tethered {

@@ -2,22 +2,40 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
+use signal_hook::iterator::Signals;
+use signal_hook::{flag, low_level};
+
+/// Signals this close together are one request: wrappers such as `timeout` send theirs twice.
+const ECHO: Duration = Duration::from_millis(500);
 
 /// Whether a stop was asked for.
 #[derive(Debug, Clone, Default)]
 pub struct Stop(Arc<AtomicBool>);
 
 impl Stop {
-    /// Listens for Ctrl-C and SIGTERM. A second one ends the process at once.
+    /// Listens for Ctrl-C and SIGTERM. Asked again later, the process ends at once.
     pub fn on_signals() -> Result<Self> {
-        let (stop, signalled) = (Self::default(), Arc::new(AtomicBool::new(false)));
+        let stop = Self::noting_signals()?;
+        let mut signals = Signals::new([SIGINT, SIGTERM])?;
+        std::thread::spawn(move || {
+            let mut first = None;
+            for signal in &mut signals {
+                if first.get_or_insert_with(Instant::now).elapsed() > ECHO {
+                    drop(low_level::emulate_default_handler(signal));
+                }
+            }
+        });
+        Ok(stop)
+    }
+
+    /// Notes Ctrl-C and SIGTERM, which then no longer end the process.
+    pub fn noting_signals() -> Result<Self> {
+        let stop = Self::default();
         for signal in [SIGINT, SIGTERM] {
-            flag::register_conditional_default(signal, signalled.clone())?;
-            flag::register(signal, signalled.clone())?;
             flag::register(signal, stop.0.clone())?;
         }
         Ok(stop)

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 use dacd_daemon::read_key_file;
 use dacd_protocol::{
-    Answer, Credentials, Dealer, DealerEvent, Reply, Request, RequestId, RunHandle, decode_answer,
-    encode_call,
+    Answer, Credentials, Dealer, DealerEvent, Ending, Reply, Request, RequestId, RunHandle,
+    decode_answer, encode_call,
 };
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
@@ -74,7 +74,7 @@ pub(crate) struct Status {
     stalled: AtomicBool,
     /// The daemon does not accept this client's key.
     refused: AtomicBool,
-    /// A handshake failed, and none has succeeded since.
+    /// Something listens at the endpoint, but no handshake has succeeded since it was reached.
     misunderstood: AtomicBool,
     /// Why the socket could not be opened, or the folder taken over.
     failure: Mutex<Option<Error>>,
@@ -120,6 +120,8 @@ pub(crate) struct Courier {
     status: Arc<Status>,
     /// Unanswered requests, oldest first, so that a run's end never overtakes its reports.
     letters: VecDeque<Letter>,
+    /// The last request given up on. If a run still comes for it, that is handed back.
+    withdrawn: Option<RequestId>,
     leases: HashMap<RequestId, Lease>,
     spool: Spool,
     /// Letters that nobody waits for: those still to deliver, and those delivered.
@@ -187,6 +189,7 @@ impl Courier {
             spooled: letters.len(),
             delivered: 0,
             letters,
+            withdrawn: None,
             leases: HashMap::new(),
             spool,
             awaiting_connection: Vec::new(),
@@ -227,7 +230,10 @@ impl Courier {
     fn obey(&mut self, command: Command) {
         match command {
             Command::Post(letter) => self.letters.push_back(letter),
-            Command::Withdraw(id) => self.letters.retain(|letter| letter.id != id),
+            Command::Withdraw(id) => {
+                self.letters.retain(|letter| letter.id != id);
+                self.withdrawn = Some(id);
+            }
             Command::Spool(id, done) => {
                 if let Some(letter) = self.letters.iter_mut().rev().find(|letter| letter.id == id) {
                     if !self.status.stalled.swap(true, Ordering::Relaxed) {
@@ -261,7 +267,7 @@ impl Courier {
                 self.status.set_failure(None);
             }
             DealerEvent::Refused => self.status.refused.store(true, Ordering::Relaxed),
-            DealerEvent::Misunderstood => self.status.misunderstood.store(true, Ordering::Relaxed),
+            DealerEvent::Reached => self.status.misunderstood.store(true, Ordering::Relaxed),
             DealerEvent::Disconnected => self.status.connected.store(false, Ordering::Relaxed),
             DealerEvent::Message(bytes) => match decode_answer(&bytes) {
                 Ok(answer) => self.receive(answer),
@@ -274,6 +280,10 @@ impl Courier {
 
     fn receive(&mut self, Answer { id, reply }: Answer) {
         self.status.stalled.store(false, Ordering::Relaxed);
+        if let (Reply::Run(assignment), true) = (&reply, id == self.withdrawn) {
+            let ending = Ending::Interrupted { cause: "its worker stopped waiting for it".into() };
+            self.send_once(Request::End { run: assignment.run.clone(), ending });
+        }
         let position =
             self.letters.iter().take(WINDOW).position(|letter| Some(&letter.id) == id.as_ref());
         let Some(letter) = position.and_then(|position| self.letters.remove(position)) else {
@@ -295,11 +305,18 @@ impl Courier {
             self.status.set_failure(Some(error));
         }
         let due = |lease: &&mut Lease| connected && lease.renewed.elapsed() >= lease.interval;
-        for lease in self.leases.values_mut().filter(due) {
-            let beat = encode_call(self.ids.next(), Request::Heartbeat { run: lease.run.clone() });
-            if beat.is_ok_and(|bytes| self.dealer.send(&bytes)) {
-                lease.renewed = Instant::now();
-            }
+        let beat = |lease: &mut Lease| {
+            lease.renewed = Instant::now();
+            Request::Heartbeat { run: lease.run.clone() }
+        };
+        let beats: Vec<_> = self.leases.values_mut().filter(due).map(beat).collect();
+        beats.into_iter().for_each(|beat| self.send_once(beat));
+    }
+
+    /// Sends what may be lost, since a lease covers for it.
+    fn send_once(&self, request: Request) {
+        if let Ok(bytes) = encode_call(self.ids.next(), request) {
+            self.dealer.send(&bytes);
         }
     }
 

@@ -54,8 +54,8 @@ pub enum Error {
     Daemon(#[from] dacd_daemon::Error),
     /// The folder's daemon runs on another machine.
     #[error(
-        "the data folder is in use by {0}, and only one machine can use it; run the workers on \
-         that machine, or give this one a folder of its own"
+        "the data folder is in use by {0}, and only one machine can use it; there, run `dacd keys add \
+         NAME` and `dacd serve --listen tcp://HOST:PORT`, and connect to that"
     )]
     OtherHost(dacd_daemon::Holder),
     /// The wait was given up, as [`Client::interrupt_when`] asked.

@@ -15,6 +15,8 @@ pub struct Run {
     link: Arc<Link>,
     assignment: Assignment,
     should_stop: bool,
+    /// Whether its last report went unanswered, so that it missed a policy's values.
+    is_adrift: bool,
     ended: bool,
     /// The process that it belongs to. A forked child's copy ends nothing by being dropped.
     owner: u32,
@@ -23,7 +25,14 @@ pub struct Run {
 impl Run {
     pub(crate) fn new(link: Arc<Link>, assignment: Assignment) -> Self {
         link.hold(&assignment);
-        Self { link, assignment, should_stop: false, ended: false, owner: std::process::id() }
+        Self {
+            link,
+            assignment,
+            should_stop: false,
+            is_adrift: false,
+            ended: false,
+            owner: std::process::id(),
+        }
     }
 
     /// Its number in the study.
@@ -68,10 +77,21 @@ impl Run {
 
     /// Reports progress, and returns every parameter's current value. If the daemon is slow or
     /// gone, these are the last values, and the report is delivered later.
-    pub fn report(&mut self, report: Report) -> Result<&Config, Error> {
+    pub fn report(&mut self, mut report: Report) -> Result<&Config, Error> {
         report.check(self.config())?;
+        if self.is_adrift {
+            // The daemon will record the answers it would have given, so say what held instead.
+            let held =
+                self.config().iter().filter(|(name, _)| self.assignment.dynamic.contains(name));
+            report.applied = held
+                .map(|(name, value)| (name.clone(), value.clone()))
+                .chain(report.applied)
+                .collect();
+        }
         let request = Request::Report { run: self.assignment.run.clone(), report };
-        if let Some(Reply::Values { config, stop }) = self.link.tell(request)? {
+        let reply = self.link.tell(request)?;
+        self.is_adrift = reply.is_none() && self.phase() != Phase::Search;
+        if let Some(Reply::Values { config, stop }) = reply {
             (self.assignment.config, self.should_stop) = (config, stop);
         }
         Ok(self.config())

@@ -3,12 +3,12 @@
 
 use std::sync::{Arc, mpsc};
 
-use dacd_protocol::{Answer, Peer, Router, encode_answer};
+use dacd_protocol::{Answer, Peer, Reply, Router, encode_answer};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::Error;
-use crate::engine::{Finished, Job, Write};
+use crate::engine::{Event, Job, Write};
 use crate::store::Store;
 
 /// What one event led to.
@@ -25,7 +25,7 @@ pub(crate) struct Committer {
     pub store: Arc<Store>,
     pub router: Router,
     pub runtime: Handle,
-    pub finished: UnboundedSender<Finished>,
+    pub events: UnboundedSender<Event>,
 }
 
 impl Committer {
@@ -48,12 +48,16 @@ impl Committer {
         for (peer, answer) in batch.answers {
             if !self.router.send(&peer, encode_answer(&answer)) {
                 tracing::debug!("an answer was dropped: its client is gone or not reading");
+                if let Reply::Run(assignment) = answer.reply {
+                    drop(self.events.send(Event::Undelivered(assignment.run)));
+                }
             }
         }
         for job in batch.jobs {
-            let (store, finished) = (self.store.clone(), self.finished.clone());
+            let (store, events) = (self.store.clone(), self.events.clone());
             // Sending fails only while the daemon stops, and the next one redoes the job.
-            self.runtime.spawn_blocking(move || finished.send(job.run(&*store)).is_ok());
+            self.runtime
+                .spawn_blocking(move || events.send(Event::Finished(job.run(&*store))).is_ok());
         }
         drop(batch.permit);
     }

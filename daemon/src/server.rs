@@ -159,10 +159,10 @@ async fn serve(
 ) -> Result<(), Error> {
     let mut front = Front::new(&store)?;
     let router = listen(endpoints, keyring).await?;
-    let ((queue, batches), (finished, mut results)) =
+    let ((queue, batches), (events, mut results)) =
         (mpsc::channel(), tokio::sync::mpsc::unbounded_channel());
     let runtime = tokio::runtime::Handle::current();
-    let committer = Committer { store: Arc::new(store), router: router.clone(), runtime, finished };
+    let committer = Committer { store: Arc::new(store), router: router.clone(), runtime, events };
     let committer = spawn("dacd-commit", move || committer.run(batches))?;
     ready.send(()).map_err(internal)?;
 
@@ -174,7 +174,7 @@ async fn serve(
         let batch = tokio::select! {
             _ = &mut stopped => break Ok(()),
             _ = ticks.tick() => front.handle(Event::Tick),
-            Some(finished) = results.recv() => front.handle(Event::Finished(finished)),
+            Some(event) = results.recv() => front.handle(event),
             (permit, message) = message => match message {
                 Ok((peer, bytes)) => Batch { permit, ..front.receive(peer, &bytes) },
                 Err(error) => break Err(internal(error)),

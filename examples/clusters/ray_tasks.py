@@ -5,7 +5,6 @@ cluster. Without that, Ray starts one on this machine.
 """
 
 import argparse
-import os
 
 import gymnasium
 import ray
@@ -39,8 +38,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=20_000)
     args = parser.parse_args()
 
-    # Tasks do not inherit this environment, so the study has to carry the path of the key.
-    with dacd.connect(key=os.environ.get("DACD_KEY")) as client:
+    with dacd.connect() as client:
         study = client.study("cartpole-dqn", SPACE, runs=args.runs, steps=args.steps)
         # A task holds nothing that the daemon lacks, so one whose node dies can simply run again.
         task = ray.remote(num_cpus=1, max_retries=-1)(work)

@@ -53,6 +53,52 @@ pub fn normal_quantile(probability: f64) -> f64 {
     Normal::standard().inverse_cdf(probability)
 }
 
+/// Values by their rank alone, as if drawn from a standard normal. Ties share a score.
+#[derive(Debug, Clone)]
+pub struct NormalScores {
+    /// Each distinct value with its score, in rising order.
+    pairs: Vec<(f64, f64)>,
+}
+
+impl NormalScores {
+    /// The scores of at least one value.
+    pub fn of(values: &[f64]) -> Self {
+        let mut below = 0.0;
+        let pair = |ties: &[f64]| {
+            below += ties.len() as f64;
+            (ties[0], normal_quantile((below - ties.len() as f64 / 2.0) / values.len() as f64))
+        };
+        Self { pairs: sorted(values).chunk_by(|a, b| a == b).map(pair).collect() }
+    }
+
+    /// The score of one of the values.
+    pub fn score(&self, value: f64) -> f64 {
+        self.pairs[self.pairs.partition_point(|pair| pair.0 < value)].1
+    }
+
+    /// The value with a score: interpolated, and never outside those given.
+    pub fn value(&self, score: f64) -> f64 {
+        let above = self.pairs.partition_point(|pair| pair.1 < score);
+        let [a, b] =
+            [above.saturating_sub(1), above.min(self.pairs.len() - 1)].map(|i| self.pairs[i]);
+        if a == b { a.0 } else { a.0 + (b.0 - a.0) * (score - a.1) / (b.1 - a.1) }
+    }
+}
+
+/// Draws values far below the median in, logarithmically. They keep their order and stay far, but
+/// no longer hide the differences among the good ones from a least-squares fit.
+pub fn compress_low_tail(values: &[f64]) -> Vec<f64> {
+    let sorted = sorted(values);
+    let median = quantile(&sorted, 0.5);
+    let spread = sorted[sorted.len() - 1] - median;
+    let fence = median - spread;
+    let compress = |&value: &f64| match value < fence && spread > 1e-100 {
+        true => fence - spread * ((fence - value) / spread).ln_1p(),
+        false => value,
+    };
+    values.iter().map(compress).collect()
+}
+
 /// An estimate of a mean, or of a difference of means, with Student's t as its distribution.
 #[derive(Debug, Clone, Copy)]
 pub struct Student {
@@ -78,6 +124,11 @@ impl Student {
         let weight = |side: Self| (side.error / error).powi(4) / side.freedom;
         let freedom = if error > 0.0 { 1.0 / (weight(a) + weight(b)) } else { 1.0 };
         Some(Self { mean: a.mean - b.mean, error, freedom })
+    }
+
+    /// The same, with a standard error of at least `error`.
+    pub fn no_surer_than(self, error: f64) -> Self {
+        Self { error: self.error.max(error), ..self }
     }
 
     /// The estimate in standard errors; 0 if both are 0.

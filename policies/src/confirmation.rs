@@ -17,6 +17,10 @@ const POWER: f64 = 0.8;
 /// With fewer runs an arm, scores that do not vary may be chance, not certainty.
 const FEWEST_ALIKE: usize = 3;
 
+/// How far below the incumbent a score counts as a collapse, in the larger of its noise and the
+/// policy's lead.
+const COLLAPSE_DEPTH: f64 = 6.0;
+
 /// Judges the confirmation runs of a round; `None` until each arm has a result. `attempt` counts
 /// the study's earlier confirmations of a policy, and `planned` is this one's number of runs.
 pub fn confirmation(
@@ -40,21 +44,28 @@ pub fn confirmation(
         fixed.truncate(pairs);
         steered.truncate(pairs);
     }
-    let failed = fixed.iter().chain(&steered).filter(|run| run.score.is_none()).count();
+    let failures =
+        [&fixed, &steered].map(|arm| arm.iter().filter(|run| run.score.is_none()).count());
+    let failed = failures[0] + failures[1];
     let failure = if failed > 0 { failure_gain(history) } else { 0.0 };
     let gains = |arm: &[&Run]| -> Vec<f64> {
         arm.iter().map(|run| history.gain(run).unwrap_or(failure)).collect()
     };
     let (fixed, steered) = (gains(&fixed), gains(&steered));
-    let score = |gains: &[f64]| {
+    let score = |gains: &[f64], failed| {
         let mean = history.direction.orient(stats::mean(gains));
-        let margin = Student::of(gains).map(|student| student.margin(ERROR_RATE));
-        (!gains.is_empty()).then(|| estimate(mean, margin, gains.len()))
+        let margin = Student::of(gains)
+            .filter(|_| failed < gains.len())
+            .map(|student| student.margin(ERROR_RATE));
+        (!gains.is_empty()).then(|| Estimate { failed, ..estimate(mean, margin, gains.len()) })
     };
 
     let alpha = ERROR_RATE / 2f64.powi(attempt.min(30) as i32);
-    let policy = score(&steered);
-    let difference = policy.map(|_| difference(&fixed, &steered, alpha, at_end));
+    let policy = score(&steered, failures[1]);
+    let collapses =
+        if policy.is_some() { collapse_variance(history, &fixed, &steered) } else { 0.0 };
+    let difference = policy
+        .map(|_| Estimate { failed, ..difference(&fixed, &steered, collapses, alpha, at_end) });
     let verdict = match difference.and_then(|difference| difference.ci) {
         Some([low, _]) if low > 0.0 => Verdict::Better,
         Some([_, high]) if high < 0.0 => Verdict::Worse,
@@ -63,14 +74,15 @@ pub fn confirmation(
     let ahead = difference.is_some_and(|difference| difference.mean > 0.0);
     let undecided = verdict == Verdict::Undecided;
     Some(Confirmation {
-        incumbent: score(&fixed)?,
+        incumbent: score(&fixed, failures[0])?,
         policy,
         difference,
         level: 1.0 - alpha,
         verdict,
         winner: if ahead { Winner::Dynamic } else { Winner::Static },
-        runs_to_decide: undecided.then(|| runs_to_decide(&fixed, &steered, alpha / 2.0)).flatten(),
-        failed,
+        runs_to_decide: undecided
+            .then(|| runs_to_decide(&fixed, &steered, collapses, alpha / 2.0))
+            .flatten(),
     })
 }
 
@@ -80,29 +92,58 @@ fn failure_gain(history: &History) -> f64 {
 }
 
 fn estimate(mean: f64, margin: Option<f64>, n: usize) -> Estimate {
-    Estimate { mean, ci: margin.map(|margin| [mean - margin, mean + margin]), n }
+    Estimate { mean, ci: margin.map(|margin| [mean - margin, mean + margin]), n, failed: 0 }
 }
 
-fn difference(fixed: &[f64], steered: &[f64], alpha: f64, at_end: bool) -> Estimate {
+/// The variance that collapses add to a policy's scores, judged by the control runs most like it,
+/// the latest. A short confirmation can easily miss every collapse, and would then be far too sure.
+fn collapse_variance(history: &History, fixed: &[f64], steered: &[f64]) -> f64 {
+    let runs = history.runs.iter().rev();
+    let control: Vec<_> =
+        runs.filter(|r| r.phase == Phase::Control && r.state.is_finished()).collect();
+    let latest = &control[..(control.len() * 2).div_ceil(3)];
+    let (level, noise) = (stats::mean(steered), stats::variance(fixed).sqrt());
+    // Worse than the incumbent, by far more than its noise and the policy's lead could explain.
+    let floor = stats::mean(fixed) - COLLAPSE_DEPTH * noise.max(level - stats::mean(fixed));
+    let any_failed = latest.iter().any(|run| run.score.is_none());
+    let failure = if any_failed { failure_gain(history) } else { 0.0 };
+    let gains = latest.iter().map(|run| history.gain(run).unwrap_or(failure));
+    let squares =
+        gains.filter(|&gain| gain < floor).fold(0.0, |sum, gain| sum + (level - gain).powi(2));
+    squares / latest.len().max(1) as f64
+}
+
+fn difference(
+    fixed: &[f64],
+    steered: &[f64],
+    least_variance: f64,
+    alpha: f64,
+    at_end: bool,
+) -> Estimate {
     let pairs = fixed.len().min(steered.len());
+    let doubt = |test: Student| test.no_surer_than((least_variance / pairs as f64).sqrt());
     let margin = if at_end {
-        let test = Student::difference(steered, fixed);
+        let test = Student::difference(steered, fixed).map(doubt);
         let test = test.filter(|test| test.error > 0.0 || pairs >= FEWEST_ALIKE);
         test.map(|test| test.margin(alpha * (1.0 - EARLY_SHARE)))
     } else {
         let differences: Vec<f64> = steered.iter().zip(fixed).map(|(a, b)| a - b).collect();
-        Student::of(&differences).and_then(|test| test.anytime_margin(alpha * EARLY_SHARE))
+        Student::of(&differences)
+            .map(doubt)
+            .and_then(|test| test.anytime_margin(alpha * EARLY_SHARE))
     };
     estimate(stats::mean(steered) - stats::mean(fixed), margin, pairs)
 }
 
 /// The size of a confirmation that would show the difference seen, if it is real.
-fn runs_to_decide(fixed: &[f64], steered: &[f64], alpha: f64) -> Option<u64> {
+fn runs_to_decide(fixed: &[f64], steered: &[f64], least_variance: f64, alpha: f64) -> Option<u64> {
     let gap = Student::difference(steered, fixed).filter(|test| test.mean != 0.0)?.mean;
     let critical = stats::normal_quantile(1.0 - alpha * (1.0 - EARLY_SHARE) / 2.0);
     let z = critical + stats::normal_quantile(POWER);
-    let pairs = (z / gap).powi(2) * (stats::variance(fixed) + stats::variance(steered));
+    let pairs =
+        (z / gap).powi(2) * (stats::variance(fixed) + stats::variance(steered)).max(least_variance);
     // The second term is Guenther's allowance for estimating the variance.
     let pairs = (pairs + critical * critical / 4.0).ceil().max(FEWEST_ALIKE as f64);
-    Some((2.0 * pairs) as u64)
+    // A smaller confirmation would not be allowed to replace this one.
+    Some((2.0 * pairs).max((fixed.len() + steered.len()) as f64) as u64)
 }

@@ -28,11 +28,20 @@ impl Trace {
     /// The values in force at a step: those last sent, unless the run said that others applied.
     fn values_at(&self, step: u64) -> Config {
         let next = self.reports_until(step);
-        let mut values = self.run.config.clone();
-        values.extend(self.exchanges[..next].last().into_iter().flat_map(|last| last.sent.clone()));
-        let witness = self.exchanges.get(next).or(self.exchanges.last());
-        values.extend(witness.into_iter().flat_map(|exchange| exchange.report.applied.clone()));
+        let mut values = self.sent_before(next);
+        // No report follows the last, so what was overridden before it is taken to stay so.
+        let witness = next.min(self.exchanges.len().saturating_sub(1));
+        let sent = self.sent_before(witness);
+        let applied =
+            self.exchanges.get(witness).into_iter().flat_map(|e| e.report.applied.clone());
+        values.extend(applied.filter(|(name, value)| sent.get(name) != Some(value)));
         values
+    }
+
+    /// The values that the run had been sent when it made a report.
+    fn sent_before(&self, report: usize) -> Config {
+        let answer = self.exchanges[..report].last().into_iter().flat_map(|last| last.sent.clone());
+        self.run.config.clone().into_iter().chain(answer).collect()
     }
 }
 

@@ -101,7 +101,7 @@ fn when_minimising_a_lower_score_is_a_positive_difference() {
 fn a_policy_does_not_win_by_diverging_when_it_would_do_badly() {
     let scores = [[0.9, 1.0], [0.1, f64::NAN], [0.9, 1.0], [0.8, f64::NAN]];
     let result = confirmation(&history(Direction::Maximize, &scores), 0, 0, 8, true).unwrap();
-    assert_eq!((result.failed, result.winner), (2, Winner::Static));
+    assert_eq!((result.policy.unwrap().failed, result.winner), (2, Winner::Static));
 }
 
 #[test]

@@ -65,8 +65,12 @@ pub struct Summary {
     pub space: Space,
     /// The recommended fixed values, once a run is complete.
     pub best: Option<Best>,
-    /// The latest confirmation. It is provisional while the phase is `confirm`.
+    /// Their confirmation, and the policy's.
     pub confirmation: Option<Confirmation>,
+    /// Whether these two may still change, because no pass through the phases has ended.
+    pub provisional: bool,
+    /// The cause of the latest failed run.
+    pub last_failure: Option<String>,
     /// The moves of its bounds, oldest first.
     pub bound_changes: Vec<BoundChange>,
 }

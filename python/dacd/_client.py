@@ -38,7 +38,7 @@ class Client:
     def study(
         self,
         name: str,
-        space: Mapping[str, Mapping[str, Any]] | None = None,
+        space: Mapping[str, Any] | None = None,
         *,
         update: bool = False,
         **keys: Any,
@@ -91,7 +91,9 @@ def connect(endpoint: str | None = None, key: str | os.PathLike[str] | None = No
 
     A `tcp://` endpoint needs `key`, a file from `dacd keys add`; by default `$DACD_KEY`.
     """
-    key = None if key is None else os.path.abspath(os.path.expanduser(key))
+    # Resolved here, so that a pickled copy works where the environment is another.
+    key = key or os.environ.get("DACD_KEY")
+    key = os.path.abspath(os.path.expanduser(key)) if key else None
     native = _native.Client.connect(endpoint, key)
     return Client(native, (connect, (native.endpoint(), key)))
 

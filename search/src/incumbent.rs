@@ -16,7 +16,10 @@ pub fn incumbent(history: &History, random: &mut Random) -> Option<Best> {
     let first_eligible = outcomes.iter().position(eligible)?;
     let mut points: Vec<_> = outcomes.iter().map(|o| history.space.encode(&o.run.config)).collect();
     stretch(&mut points);
+    // The models see ranks, since scores may span many orders of magnitude.
     let gains: Vec<f64> = outcomes.iter().map(|outcome| outcome.gain).collect();
+    let ranks = stats::NormalScores::of(&gains);
+    let gains: Vec<f64> = gains.iter().map(|&gain| ranks.score(gain)).collect();
 
     let mut rows: Vec<usize> = (0..outcomes.len()).collect();
     if rows.len() > MOST_RUNS {
@@ -40,7 +43,7 @@ pub fn incumbent(history: &History, random: &mut Random) -> Option<Best> {
     let best = stats::argmax(rows.iter().zip(&beliefs).map(worth))?;
     Some(Best {
         config: outcomes[rows[best]].run.config.clone(),
-        score: history.direction.orient(beliefs[best].mean),
+        score: history.direction.orient(ranks.value(beliefs[best].mean)),
         confirmed: false,
     })
 }

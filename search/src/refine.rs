@@ -15,6 +15,9 @@ const SIGNIFICANCE: f64 = 3.3;
 /// A parameter has no effect if its importance is below this share of the greatest.
 const NO_EFFECT: f64 = 0.2;
 
+/// An effect within this share of its range from its peak is as good as the peak.
+const NEAR_PEAK: f64 = 0.2;
+
 // The rest are shares of the bounds' width.
 /// How far a shift or a widening goes past the old bound.
 const REACH: f64 = 0.5;
@@ -77,6 +80,8 @@ struct Region {
     last: usize,
     /// How much better its runs score than the others inside the bounds.
     lead: Student,
+    /// Whether the effect is at its best at the lowest run, and at the highest.
+    peaks: [bool; 2],
 }
 
 /// One parameter's runs, by their place in the unit interval of its limits.
@@ -119,7 +124,8 @@ impl Evidence<'_> {
         let around = |row: usize| &effects[row.saturating_sub(radius)..count.min(row + radius + 1)];
         let curve: Vec<f64> = (0..count).map(|row| stats::mean(around(row))).collect();
         let floor = (0..count).filter(in_bounds).map(|row| curve[row]).reduce(f64::min);
-        let middle = floor.ok_or(TOO_FEW)?.midpoint(curve.iter().copied().fold(f64::MIN, f64::max));
+        let (floor, peak) = (floor.ok_or(TOO_FEW)?, curve.iter().copied().fold(f64::MIN, f64::max));
+        let middle = floor.midpoint(peak);
         let good = |row: &usize| curve[*row] >= middle;
         let [from, to] =
             [(0..count).find(good), (0..count).rfind(good)].map(|row| row.map(|r| self.rows[r].0));
@@ -150,7 +156,8 @@ impl Evidence<'_> {
         } else if compare(&|row| f64::from(row.gain >= top_quarter)).mean < 0.0 {
             Err("the best runs are not where the SHAP values are highest")
         } else {
-            Ok(Region { first, last, lead })
+            let peaks = [0, count - 1].map(|row| curve[row] >= peak - NEAR_PEAK * (peak - floor));
+            Ok(Region { first, last, lead, peaks })
         }
     }
 
@@ -158,7 +165,7 @@ impl Evidence<'_> {
         let ([low, high], width) = (self.window(), self.width());
         let (from, to) = (self.rows[region.first].0, self.rows[region.last].0);
         // A cut falls just past the nearest run that did worse. With no such run the end is open,
-        // and it moves out once runs have reached it.
+        // and it moves out once runs have reached it and still do best there.
         let worse =
             [region.first.checked_sub(1), Some(region.last + 1)].map(|row| self.rows.get(row?));
         let end = |side: usize, old: f64, good: f64, outwards: f64| match worse[side] {
@@ -166,7 +173,8 @@ impl Evidence<'_> {
             Some((place, _)) => place + outwards * MARGIN * width,
             None => {
                 let near = self.rows.iter().filter(|(p, _)| outwards * (p - old) >= -EDGE * width);
-                let push = if near.count() >= 3 { REACH * width } else { 0.0 };
+                let push =
+                    if region.peaks[side] && near.count() >= 3 { REACH * width } else { 0.0 };
                 old + outwards * push.max(outwards * (good - old))
             }
         };
@@ -182,7 +190,7 @@ impl Evidence<'_> {
             readable(region.lead.mean),
             region.lead.statistic().min(999.0),
         );
-        let open = worse.iter().position(Option::is_none);
+        let open = (0..2).find(|&side| worse[side].is_none() && region.peaks[side]);
         let limit = open.filter(|&side| self.bounds.ends()[side] == self.limits.ends()[side]);
         if let Some(side) = limit {
             let limit = self.limits.ends()[side];

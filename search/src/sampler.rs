@@ -41,7 +41,7 @@ pub fn sample(name: SamplerName, history: &History, random: &mut Random) -> Conf
     let cube = Cube::new(probe.as_ref().unwrap_or(&history.space), &history.declared);
     let mut candidates = sampler.rank(history, &cube, random);
     if cube.is_discrete() {
-        let runs = history.runs.iter().filter(|r| r.phase == Phase::Search && r.spends_budget());
+        let runs = history.runs.iter().filter(|r| r.phase == Phase::Search);
         let key = |config: &Config| identity(&cube.encode(config));
         let tried: HashSet<_> = runs.map(|run| key(&run.config)).collect();
         let fresh = std::iter::repeat_with(|| cube.uniform(random)).take(UNTRIED_DRAWS);

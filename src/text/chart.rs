@@ -14,7 +14,9 @@ pub fn schedule(schedule: &Schedule, summary: &Summary) -> String {
     if schedule.parameters.is_empty() {
         return match (summary.space.dynamic().next(), summary.overview.phase) {
             (None, _) => "The study has no dynamic parameter, so it has no schedule.",
-            (_, Stage::Done) => "The study ended without a policy; raise its budget of runs.",
+            (_, Stage::Done) => {
+                "The study ended without a policy: it had no control run that worked."
+            }
             _ => "There is no policy yet: one comes with the first complete control run.",
         }
         .into();
@@ -52,6 +54,7 @@ fn chart(parameter: &Parameter, bands: &[Band], incumbent: &Value) -> String {
 
     let mut grid = [[' '; WIDTH]; HEIGHT];
     grid[row_of(place(incumbent))].fill(INCUMBENT);
+    #[expect(clippy::needless_range_loop, reason = "it writes down a column, across rows")]
     for column in 0..WIDTH {
         let position = (column * (bands.len() - 1)) as f64 / (WIDTH - 1) as f64;
         let [before, after] =

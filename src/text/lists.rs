@@ -6,12 +6,10 @@ use dacd_client::{Explanation, Overview, Proposal, RunRecord, Value};
 use dacd_study::{BoundChange, readable};
 
 use super::Column::{Number, Prose, Text};
-use super::{alike, table};
+use super::{alike, cause_line, table};
 
 /// The longest bar of an importance, in characters.
 const BAR: f64 = 32.0;
-/// Characters of a failure's cause that a table shows. `--json` has all of it.
-const CAUSE: usize = 100;
 
 fn optional(number: Option<f64>) -> String {
     number.map(readable).unwrap_or_default()
@@ -53,9 +51,16 @@ pub fn runs(runs: &[RunRecord]) -> String {
     let mut columns =
         vec![Number("id"), Text("state"), Text("phase"), Number("seed"), Number("score")];
     columns.extend(names.iter().map(|name| Number(name)).chain([Text("note")]));
-    let score = alike(
-        runs.iter().filter_map(|run| run.score).map(f64::abs).sum::<f64>() / runs.len() as f64,
-    );
+    // Enough decimals to tell typical scores apart, whatever the outliers.
+    let mut scores: Vec<f64> = runs.iter().filter_map(|run| run.score).collect();
+    scores.sort_by(f64::total_cmp);
+    let [low, median, high] =
+        [1, 2, 3].map(|quarter| scores.get(scores.len() * quarter / 4).copied().unwrap_or(0.0));
+    let score = alike(if high > low && median != 0.0 {
+        median.abs().min(3.0 * (high - low))
+    } else {
+        high
+    });
     let row = |run: &RunRecord| {
         let mut cells = vec![
             run.id.to_string(),
@@ -79,12 +84,9 @@ fn note(run: &RunRecord) -> String {
     let mut notes = Vec::new();
     notes.extend(run.policy.map(|policy| format!("start values of policy {}", policy.0)));
     notes.extend(run.surplus.then(|| "came back too late to count".into()));
-    notes.extend(run.applied.iter().map(|(name, value)| format!("applied {name}={value}")));
-    // A traceback's last line names the error. Control characters could drive the terminal.
-    let last_line = run.cause.as_deref().and_then(|cause| cause.trim_end().lines().last());
-    notes.extend(
-        last_line.map(|line| line.chars().filter(|c| !c.is_control()).take(CAUSE).collect()),
-    );
+    let changed = run.applied.iter().filter(|(name, value)| run.config.get(*name) != Some(value));
+    notes.extend(changed.map(|(name, value)| format!("applied {name}={value}")));
+    notes.extend(run.cause.as_deref().map(cause_line));
     notes.join("; ")
 }
 

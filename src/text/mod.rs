@@ -11,6 +11,9 @@ pub use self::chart::schedule;
 pub use self::lists::{bound_changes, explanation, proposals, runs, studies};
 pub use self::summary::{confirmation, summary};
 
+/// Characters of a failure's cause that are shown. `--json` has all of it.
+const CAUSE: usize = 120;
+
 /// What a table needs to know of a column: its heading, and how its cells behave.
 #[derive(Clone, Copy)]
 enum Column<'a> {
@@ -41,6 +44,13 @@ fn table(columns: &[Column], rows: impl IntoIterator<Item = Vec<String>>) -> Str
         }
     }
     table.trim_fmt() + "\n"
+}
+
+/// A failure's cause in brief. A traceback's last line names the error, and control characters
+/// could drive the terminal.
+fn cause_line(cause: &str) -> String {
+    let line = cause.trim_end().lines().last().unwrap_or_default();
+    line.chars().filter(|c| !c.is_control()).take(CAUSE).collect()
 }
 
 /// A heading, with its text indented below.

@@ -4,7 +4,7 @@ use dacd_client::{Stage, Summary};
 use dacd_study::{Confirmation, Estimate, Verdict, Winner, readable};
 
 use super::Column::{Number, Text};
-use super::{alike, bound_changes, section, table};
+use super::{alike, bound_changes, cause_line, section, table};
 
 pub fn summary(summary: &Summary) -> String {
     let study = &summary.overview;
@@ -22,6 +22,13 @@ pub fn summary(summary: &Summary) -> String {
     if summary.confirmation.is_some() {
         sections.push(section("On fresh seeds", &confirmation(summary)));
     }
+    if let Some(cause) = &summary.last_failure {
+        let advice = format!(
+            "{}\n`dacd runs` lists them all, and with --json their whole causes.",
+            cause_line(cause)
+        );
+        sections.push(section("The latest failure", &advice));
+    }
     if !summary.bound_changes.is_empty() {
         sections.push(section("Bounds that moved", &bound_changes(&summary.bound_changes)));
     }
@@ -38,10 +45,14 @@ fn best(summary: &Summary) -> String {
             parameter.to_string(),
         ]
     });
-    let score = best.map_or("No run is complete yet.".into(), |best| {
-        let source = if best.confirmed { "measured on fresh seeds" } else { "a model's estimate" };
-        format!("Expected score: {} ({source}).", readable(best.score))
-    });
+    let score = best.map_or(
+        if summary.provisional { "No run is complete yet." } else { "No run worked." }.into(),
+        |best| {
+            let source =
+                if best.confirmed { "measured on fresh seeds" } else { "a model's estimate" };
+            format!("Expected score: {} ({source}).", readable(best.score))
+        },
+    );
     table(&[Text("parameter"), Number("value"), Text("searched in")], rows) + &score
 }
 
@@ -49,11 +60,11 @@ pub fn confirmation(summary: &Summary) -> String {
     let Some(confirmation) = &summary.confirmation else {
         return "Nothing was confirmed: that takes a budget of at least 8 runs, and one that works.\n".into();
     };
-    let number = alike(
-        confirmation.incumbent.mean.abs().max(confirmation.policy.map_or(0.0, |p| p.mean.abs())),
-    );
+    let Estimate { mean, ci, .. } = confirmation.difference.unwrap_or(confirmation.incumbent);
+    let width = ci.map(|[low, high]| high - low).filter(|width| *width > 1e-9 * mean.abs());
+    let number = alike(width.map_or(mean, |width| 3.0 * width));
     let row = |(arm, estimate): (&str, Option<Estimate>)| {
-        let Estimate { mean, ci, n } = estimate?;
+        let Estimate { mean, ci, n, .. } = estimate?;
         let interval = ci.map_or("too few runs".into(), |[low, high]| {
             format!("{} to {}", number(low), number(high))
         });
@@ -72,16 +83,18 @@ pub fn confirmation(summary: &Summary) -> String {
             "The last interval is a {level}% one, since earlier confirmations share the error rate.\n"
         );
     }
-    if confirmation.failed > 0 {
-        text += &format!(
-            "{} of these runs failed, and count as worse than any other.\n",
-            confirmation.failed
-        );
+    if let failed @ 1.. = confirmation.difference.unwrap_or(confirmation.incumbent).failed {
+        text += &format!("{failed} of these runs failed, and count as worse than any other.\n");
     }
-    if summary.overview.phase == Stage::Confirm {
+    if summary.provisional {
         text + "The confirmation is still running.\n"
     } else {
-        text + &verdict(confirmation)
+        let unlearned = confirmation.policy.is_none() && summary.space.dynamic().next().is_some();
+        text + &if unlearned {
+            "No policy was learned: no control run was complete.\n".into()
+        } else {
+            verdict(confirmation)
+        }
     }
 }
 
@@ -115,7 +128,7 @@ mod tests {
 
     #[test]
     fn every_verdict_but_better_says_that_the_policy_did_not_win() {
-        let estimate = Estimate { mean: 0.1, ci: Some([-0.1, 0.3]), n: 9 };
+        let estimate = Estimate { mean: 0.1, ci: Some([-0.1, 0.3]), n: 9, failed: 0 };
         for (verdict_, winner, lost) in [
             (Verdict::Better, Winner::Dynamic, false),
             (Verdict::Undecided, Winner::Dynamic, true),
@@ -130,7 +143,6 @@ mod tests {
                 verdict: verdict_,
                 winner,
                 runs_to_decide: None,
-                failed: 0,
             });
             assert_eq!(text.contains("did not beat the static configuration"), lost, "{text}");
         }

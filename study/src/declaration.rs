@@ -67,7 +67,9 @@ impl Declaration {
             Some(choices) => self.check_choices(choices)?,
             None => self.check_numbers()?,
         };
-        Ok(Parameter { domain, dynamic: self.dynamic })
+        let parameter = Parameter { domain, dynamic: false };
+        // A policy could do nothing with a single value.
+        Ok(Parameter { dynamic: self.dynamic && !parameter.axis().is_point(), ..parameter })
     }
 
     fn check_choices(&self, choices: &[Value]) -> Result<Domain, Invalid> {

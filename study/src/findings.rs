@@ -26,6 +26,8 @@ pub struct Estimate {
     pub ci: Option<[f64; 2]>,
     /// How many runs it rests on.
     pub n: usize,
+    /// How many of them failed. Each counts as a little worse than the study's worst score.
+    pub failed: usize,
 }
 
 /// What the confirmation says about the policy.
@@ -69,8 +71,6 @@ pub struct Confirmation {
     pub winner: Winner,
     /// When undecided: the runs a further confirmation would need for a difference of this size.
     pub runs_to_decide: Option<u64>,
-    /// How many of the runs failed. Each counts as a little worse than the study's worst score.
-    pub failed: usize,
 }
 
 /// Which parameters matter.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Direction, Phase, Run, RunState, Space, limits};
+use crate::{Direction, Phase, Run, Space, limits};
 
 /// A score is an outlier when it lies this many 10–90% ranges below the 10th percentile.
 const OUTLIER_RANGES: f64 = 3.0;
@@ -35,10 +35,11 @@ impl History {
         Self { declared: space.clone(), space, direction, runs: Vec::new() }
     }
 
-    /// The runs of a phase that are still training.
-    pub fn running(&self, phase: Phase) -> impl Iterator<Item = &Run> {
-        let runs = self.runs.iter().map(Arc::as_ref);
-        runs.filter(move |run| run.phase == phase && run.state == RunState::Running)
+    /// The runs of a phase that have no result, latest first. They say nothing about scores, but
+    /// are places not to go again: some still train, and a lost one may have killed its worker.
+    pub fn unanswered(&self, phase: Phase) -> impl Iterator<Item = &Run> {
+        let runs = self.runs.iter().rev().map(Arc::as_ref);
+        runs.filter(move |run| run.phase == phase && !run.state.is_finished())
     }
 
     /// A run's score, oriented so that higher is better and small enough to square.

@@ -116,6 +116,24 @@ impl Parameter {
         }
     }
 
+    /// Whether it allows all that `other` does.
+    pub(crate) fn includes(&self, other: &Self) -> bool {
+        let covers =
+            |a: &Scale, b: &Scale| a.integer == b.integer && a.low <= b.low && b.high <= a.high;
+        (self.dynamic || !other.dynamic)
+            && match (&self.domain, &other.domain) {
+                (Domain::Number { limits: a, .. }, Domain::Number { limits: b, .. }) => {
+                    covers(a, b)
+                }
+                (
+                    Domain::List { limits: a, length: m, .. },
+                    Domain::List { limits: b, length: n, .. },
+                ) => covers(a, b) && covers(m, n),
+                (Domain::Choice(a), Domain::Choice(b)) => b.iter().all(|choice| a.contains(choice)),
+                _ => false,
+            }
+    }
+
     /// How many columns [`encode`](Self::encode) writes.
     pub fn columns(&self) -> usize {
         match &self.domain {

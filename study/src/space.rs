@@ -90,6 +90,13 @@ impl Space {
             && self.ordered(config)
     }
 
+    /// Whether it allows every configuration and policy that `other` does.
+    pub fn includes(&self, other: &Self) -> bool {
+        self.parameters.keys().eq(other.parameters.keys())
+            && self.parameters.values().zip(other.parameters.values()).all(|(a, b)| a.includes(b))
+            && self.constraints.iter().all(|constraint| other.constraints.contains(constraint))
+    }
+
     /// Restores the constraints of a sample, inside the bounds.
     pub fn repair_within_bounds(&self, config: &mut Config) {
         self.repair(config, |_, parameter| parameter.scales().map_or(parameter.axis(), |s| s.0));

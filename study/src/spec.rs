@@ -12,8 +12,10 @@ use crate::{Declaration, Invalid, Space, limits, require};
 pub enum Direction {
     /// Higher is better.
     #[default]
+    #[serde(alias = "maximise", alias = "Maximize", alias = "MAXIMIZE", alias = "max")]
     Maximize,
     /// Lower is better.
+    #[serde(alias = "minimise", alias = "Minimize", alias = "MINIMIZE", alias = "min")]
     Minimize,
 }
 

@@ -21,7 +21,7 @@ fn a_client_on_the_zeromq_crate_runs_a_study() {
 }
 
 #[test]
-#[ignore = "needs a python3 with pyzmq and msgpack; .ci/run sets one up"]
+#[ignore = "needs a python3 with pyzmq and msgpack; ./test sets one up"]
 fn a_client_on_libzmq_runs_a_study() {
     let lab = Lab::new();
     let _daemon = lab.serve();
@@ -128,7 +128,7 @@ fn records_and_lists_larger_than_a_chunk_or_a_message_come_back_whole() {
     let runs = client.study(&spec).unwrap().runs().unwrap();
     assert!(configs.len() == 40 && runs.into_iter().map(|run| run.config).eq(configs));
 
-    client.update(&unit_spec("s", 40)).unwrap();
+    client.update(&unit_spec("s", 48)).unwrap();
     drop(client);
     assert_eq!(lab.json("show s")["spec"]["space"].as_object().unwrap().len(), 1);
 }

@@ -75,6 +75,24 @@ fn a_killed_workers_run_is_lost_and_done_again() {
 }
 
 #[test]
+fn an_interrupted_worker_is_resumed_and_its_reports_are_stored_once() {
+    let lab = Lab::new();
+    let _daemon = lab.serve();
+    lab.write("study.toml", &trainer_study(1).replace("1500", "30000"));
+    lab.text("create study.toml");
+    let (study, mut worker) =
+        (lab.client().join("quick").unwrap(), lab.spawn("train --task u --study quick"));
+    until("it reports", || {
+        study.reports(dacd_client::RunId(0)).is_ok_and(|reports| reports.len() > 1)
+    });
+    worker.signal(Signal::TERM);
+    worker.exit_code();
+    lab.text("train --task u --study quick");
+    assert_eq!(study.runs().unwrap().len(), 1);
+    assert_whole_history(&lab, 1);
+}
+
+#[test]
 fn flush_delivers_what_a_process_that_outlived_the_daemon_left() {
     let lab = Lab::new();
     let daemon = lab.serve();
@@ -97,6 +115,12 @@ fn flush_delivers_what_a_process_that_outlived_the_daemon_left() {
 
     let _daemon = lab.serve();
     assert!(lab.json("flush")["delivered"].as_u64().unwrap() > 1 && spooled() == 0);
-    assert_eq!(study.runs().unwrap()[1].state, RunState::Complete);
-    assert_eq!(study.reports(dacd_client::RunId(1)).unwrap().len(), 20);
+    assert_eq!(study.deployments().unwrap()[0].state, RunState::Complete);
+    let reports = study.reports(dacd_client::RunId(1)).unwrap();
+    assert_eq!(reports.len(), 20);
+    assert_eq!(
+        reports[19].report.applied,
+        study.deployments().unwrap()[0].config,
+        "it says which values held"
+    );
 }

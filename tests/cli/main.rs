@@ -4,6 +4,7 @@ mod clients;
 mod commands;
 mod demo;
 mod durability;
+mod keys;
 mod lab;
 mod run;
 mod serving;

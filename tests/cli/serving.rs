@@ -92,12 +92,12 @@ fn only_the_owner_can_reach_the_sockets_and_the_data() {
 }
 
 #[test]
-fn listening_never_replaces_a_file_and_is_local_only() {
+fn listening_never_replaces_a_file_and_never_takes_tcp_without_keys() {
     let lab = Lab::new();
     lab.write("notes.txt", "precious");
     assert!(lab.error("serve --listen ipc://notes.txt").contains("not a socket"));
     assert_eq!(std::fs::read_to_string(lab.path("notes.txt")).unwrap(), "precious");
-    assert!(lab.error("serve --listen tcp://127.0.0.1:0").contains("ipc:///path/to/socket"));
+    assert!(lab.error("serve --listen tcp://127.0.0.1:0").contains("dacd keys add"));
     assert!(
         lab.error(&format!("serve --listen ipc:///{}", "x".repeat(120))).contains("longer than")
     );

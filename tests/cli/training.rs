@@ -76,7 +76,7 @@ fn a_studys_run_scores_what_the_same_settings_score_alone() {
 
     assert_eq!(lab.json("train --task large --study quick --deploy --seed 7")["steps"], 4000);
     assert_eq!(lab.json("runs quick").as_array().unwrap().len(), 2);
-    assert_eq!(lab.json("runs quick --deployed")[2]["seed"], 7);
+    assert_eq!(lab.json("runs quick --deployed")[0]["seed"], 7);
 }
 
 #[test]

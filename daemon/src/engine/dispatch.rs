@@ -8,6 +8,7 @@ use rand::RngExt;
 
 use super::job::{Finished, Output, Purpose, Stream, traces};
 use super::plan::{Next, Step};
+use super::record::Round;
 use super::study::Study;
 use super::{Ticket, Turn};
 
@@ -61,7 +62,14 @@ impl Study {
                 }
                 Next::BeginRound => {
                     self.begin_round();
-                    self.enter(Stage::Search, turn);
+                    let mut stage = Stage::Search;
+                    if let Some(standing) = self.standing_round().filter(|_| self.only_confirms()) {
+                        let (until, planned) = (self.round().until, self.unspent());
+                        *self.round_mut() =
+                            Round { until, planned, confirmation: None, ..standing.clone() };
+                        stage = Stage::Confirm;
+                    }
+                    self.enter(stage, turn);
                 }
                 Next::Wait => {}
                 Next::Over => self.dismiss(Ok(Reply::Over {}), turn),
@@ -173,6 +181,10 @@ impl Study {
                 self.move_bounds(proposals, false, turn);
             }
             (Step::CloseSearch, Output::Incumbent(best, start)) => {
+                // What could not be confirmed does not replace what was.
+                let outranked = self.is_too_small()
+                    && self.standing_round().is_some_and(|round| round.confirmation.is_some());
+                let (best, start) = if outranked { (None, None) } else { (best, start) };
                 let stage = if best.is_some() { Stage::Control } else { Stage::Done };
                 self.round_mut().start = start.map(|start| self.add_policy(start, turn));
                 self.round_mut().best = best;

@@ -154,12 +154,19 @@ impl Study {
         let lease = self.record.spec.lease;
         let silent = self.heard.iter().filter(|(_, heard)| turn.now.steady - **heard > lease);
         for id in silent.map(|(id, _)| *id).collect::<Vec<_>>() {
-            tracing::warn!(study = self.name(), run = id.0, "run lost");
-            self.change_run(id, turn, |run| {
-                run.state = RunState::Lost;
-                run.cause = Some(format!("its worker was silent for {lease} s"));
-            });
+            self.lose(id, format!("its worker was silent for {lease} s"), turn);
         }
+    }
+
+    pub fn undelivered(&mut self, handle: &RunHandle, turn: &mut Turn) {
+        if self.heard.contains_key(&handle.id) && self.claims[handle.id.0].key == handle.key {
+            self.lose(handle.id, "its worker left before it could start".into(), turn);
+        }
+    }
+
+    fn lose(&mut self, id: RunId, cause: String, turn: &mut Turn) {
+        tracing::info!(study = self.name(), run = id.0, cause, "run lost");
+        self.change_run(id, turn, |run| (run.state, run.cause) = (RunState::Lost, Some(cause)));
     }
 }
 

@@ -15,7 +15,7 @@ mod study;
 
 use std::collections::BTreeMap;
 
-use dacd_protocol::{Call, Refusal, RefusalKind, Reply, Request, page};
+use dacd_protocol::{Call, Refusal, RefusalKind, Reply, Request, RunHandle, page};
 use dacd_study::Spec;
 
 pub use self::job::{Archive, Exchanges, Finished, Job};
@@ -42,6 +42,8 @@ pub enum Event {
     Call(Ticket, Call),
     /// A job finished.
     Finished(Finished),
+    /// A run could not be sent, since the worker that asked for it has gone.
+    Undelivered(RunHandle),
     /// Time passed. Send it several times a second.
     Tick,
 }
@@ -108,6 +110,12 @@ impl Engine {
             Event::Finished(finished) => {
                 if let Some(study) = self.studies.get_mut(&finished.study) {
                     study.job_finished(finished, &mut turn);
+                    study.advance(&mut turn);
+                }
+            }
+            Event::Undelivered(run) => {
+                if let Some(study) = self.studies.get_mut(&run.study) {
+                    study.undelivered(&run, &mut turn);
                     study.advance(&mut turn);
                 }
             }

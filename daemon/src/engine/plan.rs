@@ -7,7 +7,7 @@ use dacd_study::{Confirmation, Phase, Verdict};
 use super::study::Study;
 
 /// A round with fewer runs than this only searches.
-const FEWEST_TO_DIVIDE: u64 = 8;
+pub(super) const FEWEST_TO_DIVIDE: u64 = 8;
 /// Runs in each arm of the smallest confirmation: the fewest that give an interval.
 const FEWEST_PER_ARM: u64 = 2;
 /// Between refinements the finished search runs grow by this many, and by at least an eighth.
@@ -51,22 +51,43 @@ impl Study {
         self.round().until.saturating_sub(self.tally.spent - own)
     }
 
+    /// The size of the confirmation behind the study's standing answer. No smaller one replaces it.
+    fn standing_size(&self) -> u64 {
+        let confirmation = self.standing_round().and_then(|round| round.confirmation.as_ref());
+        confirmation.map_or(0, |c| (c.incumbent.n + c.policy.map_or(0, |policy| policy.n)) as u64)
+    }
+
+    /// Whether the round has too few runs to confirm anything, and so only searches.
+    pub fn is_too_small(&self) -> bool {
+        self.round_budget() < FEWEST_TO_DIVIDE.max(self.standing_size() + 1)
+    }
+
+    /// Whether the new round should only measure the standing answer again.
+    pub fn only_confirms(&self) -> bool {
+        let shares = self.record.spec.shares;
+        let enough = self.round_budget() >= self.standing_size().max(2 * FEWEST_PER_ARM);
+        shares.search == 0.0 && shares.control == 0.0 && enough
+    }
+
     /// The round's planned search runs and confirmation runs. Control has what lies between.
     fn quotas(&self) -> (u64, u64) {
         let (budget, shares) = (self.round_budget(), self.record.spec.shares);
         let dynamic = self.record.space.dynamic().next().is_some();
-        if budget < FEWEST_TO_DIVIDE || (!dynamic && shares.confirm == 0.0) {
+        if self.is_too_small() || (!dynamic && shares.confirm == 0.0) {
             return (budget, 0);
         }
         let part =
             |share: f64| budget as f64 * share / (shares.search + shares.control + shares.confirm);
         let arms = if dynamic { 2 } else { 1 };
         let per_arm = (part(shares.confirm) / arms as f64).round() as u64;
-        let confirm = arms * per_arm.clamp(FEWEST_PER_ARM, budget / arms);
+        let confirm =
+            (arms * per_arm.clamp(FEWEST_PER_ARM, budget / arms)).max(self.standing_size());
         let rest = budget - confirm;
-        let search =
-            if dynamic && shares.control > 0.0 { part(shares.search).round() as u64 } else { rest };
-        (search.min(rest), confirm)
+        let tuning = shares.search + shares.control;
+        let share = if dynamic && tuning > 0.0 { shares.search / tuning } else { 1.0 };
+        // Where the confirmation takes more than its share, search and control both give way.
+        let most = (rest as f64 * share).ceil().min(rest as f64);
+        (if share < 1.0 { part(shares.search).round().min(most) as u64 } else { rest }, confirm)
     }
 
     /// The runs that the round has left once its search and control runs are counted.

@@ -2,7 +2,7 @@
 
 use dacd_policies::{learner, schedule};
 use dacd_protocol::{Call, Overview, Refusal, RefusalKind, Reply, Request, Stage, Summary, page};
-use dacd_study::{Best, Confirmation, Phase, PolicyId, Run, Schedule, Winner, require};
+use dacd_study::{Best, Confirmation, Phase, PolicyId, Run, RunState, Schedule, Winner, require};
 
 use super::job::{Output, Purpose, Stream, traces};
 use super::record::Round;
@@ -10,28 +10,31 @@ use super::study::Study;
 use super::{Ticket, Turn};
 
 impl Study {
-    /// The rounds whose conclusions hold, latest first.
-    fn valid_rounds(&self) -> impl Iterator<Item = &Round> {
-        self.record.rounds[self.record.first_valid_round..].iter().rev()
+    /// The latest finished round whose conclusions hold.
+    pub fn standing_round(&self) -> Option<&Round> {
+        let mut valid = self.record.rounds[self.record.first_valid_round..].iter().rev();
+        valid.find(|round| round.stage == Stage::Done && round.best.is_some())
     }
 
-    /// The latest incumbent that a search ended with.
+    /// The round that every answer comes from, so that they agree with each other.
+    fn answering_round(&self) -> &Round {
+        self.standing_round().unwrap_or(self.round())
+    }
+
+    /// The incumbent, once a search has ended.
     fn best(&self) -> Option<Best> {
-        let (round, best) =
-            self.valid_rounds().find_map(|round| Some((round, round.best.clone()?)))?;
-        let measured = round.confirmation.as_ref().map(|confirmation| confirmation.incumbent.mean);
+        let round = self.answering_round();
+        let best = round.best.clone()?;
+        // The stand-in scores of failed runs are no measurement.
+        let is_measured = |c: &&Confirmation| c.incumbent.failed < c.incumbent.n;
+        let measured = round.confirmation.as_ref().filter(is_measured).map(|c| c.incumbent.mean);
         Some(Best { score: measured.unwrap_or(best.score), confirmed: measured.is_some(), ..best })
-    }
-
-    /// The latest round that was confirmed to its end.
-    fn confirmed(&self) -> Option<(&Round, &Confirmation)> {
-        self.valid_rounds().find_map(|round| Some((round, round.confirmation.as_ref()?)))
     }
 
     /// The policy and its score, if it is the winner.
     fn winning_policy(&self) -> Option<(PolicyId, f64)> {
-        let (round, confirmation) =
-            self.confirmed().filter(|(_, c)| c.winner == Winner::Dynamic)?;
+        let round = self.answering_round();
+        let confirmation = round.confirmation.as_ref().filter(|c| c.winner == Winner::Dynamic)?;
         Some((round.policy?, confirmation.policy?.mean))
     }
 
@@ -51,13 +54,20 @@ impl Study {
     }
 
     fn summary(&self, best: Option<Best>) -> Reply {
-        let provisional = (self.round().stage == Stage::Confirm).then(|| self.judge()).flatten();
+        let round = self.answering_round();
+        let failure = self.history.runs.iter().rev().find(|run| run.state == RunState::Failed);
         Reply::Summary(Box::new(Summary {
             overview: self.overview(),
             spec: self.record.spec.clone(),
             space: self.record.space.clone(),
             best,
-            confirmation: provisional.or_else(|| Some(self.confirmed()?.1.clone())),
+            confirmation: if round.stage == Stage::Confirm {
+                self.judge()
+            } else {
+                round.confirmation.clone()
+            },
+            provisional: round.stage != Stage::Done,
+            last_failure: failure.and_then(|run| run.cause.clone()),
             bound_changes: self.record.changes.clone(),
         }))
     }
@@ -146,7 +156,7 @@ impl Study {
     }
 
     fn spawn_schedule(&self, purpose: Purpose, turn: &mut Turn) {
-        let chosen = self.valid_rounds().find_map(|round| round.policy);
+        let chosen = self.answering_round().policy;
         let (policy, evidence) = (chosen.map(|id| self.policies[id.0].clone()), self.evidence());
         let (history, learner) = (self.history.clone(), learner(self.record.spec.learner));
         let mut random = self.random(Stream::Policy);

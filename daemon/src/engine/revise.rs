@@ -4,6 +4,7 @@ use dacd_protocol::{Refusal, RefusalKind, Reply, Stage};
 use dacd_study::{Action, BoundChange, Domain, Parameter, Proposal, Space, Spec};
 
 use super::Turn;
+use super::plan::FEWEST_TO_DIVIDE;
 use super::study::Study;
 
 impl Study {
@@ -28,26 +29,29 @@ impl Study {
                 differences.join("\n  ")
             )));
         }
+        // What was found under the old terms still holds if the new ones only allow more.
+        let reshaped = self.tally.spent > 0
+            && (!declared.includes(&self.history.declared)
+                || spec.direction != self.history.direction);
+        if reshaped && spec.runs < self.tally.spent + FEWEST_TO_DIVIDE {
+            return Err(RefusalKind::Conflict.because(format!(
+                "this update outdates what {:?} has found, and leaves too few runs to find it again; \
+                 raise runs to at least {}, or choose another name",
+                spec.name,
+                self.tally.spent + FEWEST_TO_DIVIDE
+            )));
+        }
         tracing::info!(study = spec.name, ?differences, "study updated");
-        let reshaped =
-            declared != self.history.declared || spec.direction != self.history.direction;
         self.redeclare(&declared, spec.direction != self.history.direction);
         (self.history.declared, self.history.direction) = (declared, spec.direction);
         self.record.spec = spec;
         self.revision += 1;
-        match self.round().stage {
-            Stage::Search => {}
-            // The incumbent and the policy were chosen on other terms.
-            _ if reshaped => {
-                self.round_mut().stage = Stage::Done;
-                self.begin_round();
-            }
-            // A confirmation's size is fixed; more runs go to a round after it.
-            Stage::Control | Stage::Confirm | Stage::Done => {}
-        }
         if reshaped {
+            self.round_mut().stage = Stage::Done;
+            self.begin_round();
             self.record.first_valid_round = self.round_index();
         }
+        // A confirmation's size is fixed, so from then on more runs go to a round after it.
         if matches!(self.round().stage, Stage::Search | Stage::Control) {
             self.round_mut().until = self.record.spec.runs;
         }

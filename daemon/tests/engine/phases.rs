@@ -180,3 +180,53 @@ fn a_round_that_only_confirms_measures_the_same_pair_again() {
             .all(|pair| pair[0].config == runs[26].config && pair[1].config == runs[27].config)
     );
 }
+
+#[test]
+fn a_few_more_runs_never_replace_a_proven_answer_with_a_weaker_one() {
+    let mut simulator = Simulator::with(&format!("runs = 100\n{SPACE}"));
+    simulator.work(200, chase);
+    let proven = simulator.summary();
+    let size = proven.confirmation.as_ref().unwrap().incumbent.n;
+    simulator.open(&spec(&format!("runs = 105\n{SPACE}")), true).unwrap();
+    simulator.work(200, chase);
+    let after = simulator.summary();
+    assert_eq!(
+        (after.overview.finished, after.best, after.confirmation),
+        (105, proven.best, proven.confirmation)
+    );
+
+    simulator.open(&spec(&format!("runs = 130\n{SPACE}")), true).unwrap();
+    simulator.work(200, |simulator, run| chase(simulator, run) + luck(run));
+    assert_eq!(simulator.summary().confirmation.unwrap().incumbent.n, size);
+}
+
+#[test]
+fn a_policy_that_usually_gains_a_little_and_sometimes_collapses_is_not_called_better() {
+    let fooled = (0..20).filter(|seed| {
+        let mut simulator = Simulator::with(&format!("runs = 96\nseed = {seed}\n{SPACE}"));
+        simulator.work(100, |simulator, run| {
+            let [first, last] = [0, 9].map(|step| simulator.report(run, Report::at(step)));
+            let level = if first == last {
+                0.8
+            } else if run.seed % 10 == 0 {
+                0.0
+            } else {
+                0.84
+            };
+            level + 0.01 * luck(run)
+        });
+        simulator.summary().confirmation.unwrap().verdict == Verdict::Better
+    });
+    assert!(fooled.count() <= 2);
+}
+
+#[test]
+fn failed_test_runs_are_no_measurement() {
+    let mut simulator = Simulator::with("runs = 20\nspace.x = { low = 0, high = 1 }");
+    simulator.work(100, |_, run| if run.phase == Phase::Confirm { f64::NAN } else { 1.0 });
+    let summary = simulator.summary();
+    assert!(
+        !summary.best.unwrap().confirmed && summary.confirmation.unwrap().incumbent.ci.is_none()
+    );
+    assert_eq!(summary.last_failure.unwrap(), "the score was NaN");
+}

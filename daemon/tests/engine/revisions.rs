@@ -106,3 +106,28 @@ fn a_sample_drawn_before_an_update_is_drawn_again() {
         matches!(simulator.reply(ticket), Some(Reply::Run(run)) if number(&run.config, "x") >= 5.0)
     );
 }
+
+#[test]
+fn wider_limits_keep_the_answer_and_a_new_parameter_needs_runs_to_find_another() {
+    let mut simulator = Simulator::with(&format!("runs = 60\n{SPACE}"));
+    simulator.work(100, chase);
+    let before = simulator.summary();
+    let wider = SPACE.replace("dynamic", "limits = [0, 2], dynamic");
+    simulator.open(&spec(&format!("runs = 60\n{wider}")), true).unwrap();
+    let after = simulator.summary();
+    assert_eq!((after.best, after.confirmation), (before.best, before.confirmation));
+
+    let more = SPACE.replace("y =", "z = { low = 0, high = 1 }, y =");
+    let refusal = simulator.open(&spec(&format!("runs = 60\n{more}")), true).unwrap_err();
+    assert!(refusal.message.contains("raise runs to at least 68"), "{refusal}");
+}
+
+#[test]
+fn a_parameter_added_late_in_the_search_is_searched() {
+    let mut simulator = Simulator::with(&format!("runs = 100\n{SPACE}"));
+    simulator.work(39, chase);
+    let more = SPACE.replace("y =", "z = { low = 0, high = 1 }, y =");
+    simulator.open(&spec(&format!("runs = 100\n{more}")), true).unwrap();
+    simulator.work(100, chase);
+    assert_eq!(simulator.runs()[39..].iter().filter(|run| run.phase == Phase::Search).count(), 24);
+}

@@ -45,15 +45,24 @@ fn a_silent_run_is_lost_and_its_budget_returned_unless_heartbeats_hold_it() {
 }
 
 #[test]
-fn an_interrupted_run_returns_its_budget_at_once_and_a_failed_one_does_not() {
+fn an_interrupted_run_is_handed_out_again_and_a_failed_one_is_not() {
     let mut simulator = study(1);
     let first = simulator.start();
     simulator.end(&first, Ending::Interrupted { cause: "Ctrl-C".into() });
+    simulator.restart(0.0);
     let second = simulator.start();
+    assert_eq!(
+        (second.run.id, second.seed, &second.config),
+        (first.run.id, first.seed, &first.config)
+    );
+    assert!(
+        second.resumed
+            && matches!(simulator.ask(Request::Heartbeat { run: first.run }), Reply::Error(_))
+    );
     simulator.end(&second, Ending::Failed { cause: "é".repeat(10_000) + "MemoryError" });
     assert_eq!(simulator.try_start(), Reply::Over {});
     assert!(
-        simulator.runs()[1]
+        simulator.runs()[0]
             .cause
             .as_ref()
             .is_some_and(|c| c.len() <= 8192 && c.ends_with("MemoryError"))

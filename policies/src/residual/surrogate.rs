@@ -1,6 +1,6 @@
 //! A Gaussian process over policies. Search runs inform it too, since constants are policies.
 
-use dacd_models::{Gp, Layout, Prediction};
+use dacd_models::{Gp, Layout, Prediction, stats};
 use dacd_study::{Config, Metrics, Outcome, Phase, Run};
 
 use crate::policy::KNOTS;
@@ -31,12 +31,13 @@ impl<'a> Surrogate<'a> {
         let seen = control.iter().chain(latest(Phase::Search, MOST_SEARCH_RUNS));
         let (points, gains): (Vec<_>, Vec<_>) =
             seen.map(|o| (place(evidence, o.run), o.gain)).unzip();
-        Some(Self { evidence, control, gp: Gp::fit(layout(&evidence.start), &points, &gains) })
+        let gp = Gp::fit(layout(&evidence.start), &points, &stats::compress_low_tail(&gains));
+        Some(Self { evidence, control, gp })
     }
 
     /// Counts on the running runs, so that parallel workers try different policies.
     pub fn await_running(&mut self) {
-        let running = self.evidence.history.running(Phase::Control).take(MOST_SEARCH_RUNS);
+        let running = self.evidence.history.unanswered(Phase::Control).take(MOST_SEARCH_RUNS);
         self.gp.await_results(&running.map(|run| place(self.evidence, run)).collect::<Vec<_>>());
     }
 

@@ -146,8 +146,8 @@ pub enum DealerEvent {
     Disconnected,
     /// The daemon turned this client's key down. The socket tries no more.
     Refused,
-    /// Something answers, but no handshake came about; the socket keeps trying.
-    Misunderstood,
+    /// Something listens there. With the wrong daemon's key, it gets no further than this.
+    Reached,
     /// A message arrived.
     Message(Vec<u8>),
 }
@@ -197,7 +197,7 @@ impl Dealer {
                     reason: DisconnectReason::HandshakeRefused(_),
                     ..
                 }) => DealerEvent::Refused,
-                Ok(MonitorEvent::HandshakeFailed { .. }) => DealerEvent::Misunderstood,
+                Ok(MonitorEvent::Connected { .. }) => DealerEvent::Reached,
                 Ok(_) => continue,
                 Err(MonitorRecvError::Closed) => return Err(omq_tokio::Error::Closed.into()),
                 // Events were missed, so ask the socket itself.

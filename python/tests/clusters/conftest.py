@@ -17,5 +17,5 @@ def remote(tmp_path, monkeypatch):
     with service(*command, "serve", "--listen", endpoint, *data, ready=lambda: is_listening(port)):
         monkeypatch.setenv("DACD_ENDPOINT", endpoint)
         monkeypatch.setenv("DACD_KEY", str(key))
-        with dacd.connect(endpoint, key=key) as client:
+        with dacd.connect() as client:
             yield client

@@ -185,3 +185,34 @@ fn failed_runs_are_never_the_incumbent() {
     search(&mut history, Tpe, (1, 0.0, 1), |_| -3.0);
     assert_eq!(incumbent(&history, &mut stream(0, 0)).unwrap().config, history.runs[15].config);
 }
+
+#[test]
+fn a_configuration_that_kills_its_worker_is_not_tried_for_ever() {
+    for space in ["{ low = 16, high = 1024, integer = true }", "{ choices = [32, 64, 128, 4096] }"]
+    {
+        let (mut history, mut random) = (history(&format!("space.width = {space}")), stream(0, 0));
+        for _ in 0..100 {
+            let config = sample(Tpe, &history, &mut random);
+            let width = number(&config, "width");
+            add(&mut history, config, (width <= 700.0).then_some(width));
+            let run = std::sync::Arc::make_mut(history.runs.last_mut().unwrap());
+            if run.score.is_none() {
+                run.state = dacd_study::RunState::Lost;
+            }
+        }
+        assert!(history.runs.iter().filter(|run| run.score.is_some()).count() > 65, "{space}");
+    }
+}
+
+#[test]
+fn huge_finite_losses_hide_neither_the_optimum_nor_its_score() {
+    for (sampler, seed) in [(Tpe, 0), (Tpe, 1), (Random, 2)] {
+        let mut history = history("direction = 'minimize'\nspace.x = { low = -5, high = -1 }");
+        let loss = |c: &Config| {
+            if number(c, "x") > -2.5 { 1e4 } else { 0.1 + (number(c, "x") + 3.0).powi(2) }
+        };
+        let mut random = search(&mut history, sampler, (40, 0.01, seed), loss);
+        let best = incumbent(&history, &mut random).unwrap();
+        assert!(loss(&best.config) < 0.15 && (best.score - 0.11).abs() < 0.04, "{best:?}");
+    }
+}
