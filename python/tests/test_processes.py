@@ -46,12 +46,12 @@ def test_a_wait_releases_the_gil(client):
 
 def test_a_wait_answers_ctrl_c(client, spawn):
     held = client.study("s", UNIT, runs=1).start()
-    waiter = spawn(
-        1,
-        code=OPEN
-        + "signal.signal(signal.SIGALRM, signal.default_int_handler)\nsignal.alarm(1)\nstudy.start()",
-        stderr=subprocess.PIPE,
-    )
+    code = """
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.alarm(1)
+study.start()
+"""
+    waiter = spawn(1, code=OPEN + code, stderr=subprocess.PIPE)
     assert waiter.communicate()[1].endswith("KeyboardInterrupt\n")
     held.finish(1)
 

@@ -1,5 +1,7 @@
 //! The refinement rules: where a parameter's SHAP values are high, its bounds should be.
 
+use std::cell::LazyCell;
+
 use dacd_models::Random;
 use dacd_models::stats::{self, Student};
 use dacd_study::{Action, Domain, History, Proposal, Scale, Value, readable};
@@ -34,22 +36,22 @@ const AT_LIMIT: f64 = 0.02;
 pub fn refine(history: &History, random: &mut Random) -> Vec<Proposal> {
     let analysis = analyse(history, random);
     let explanation = &analysis.explanation;
-    let best = explanation.reliable.then(|| incumbent(history, random)).flatten();
+    // The incumbent costs more than all the rest, and is needed only if something is to move.
+    let best = LazyCell::new(|| incumbent(history, random));
     let greatest = explanation.importance.values().copied().fold(0.0, f64::max);
     let propose = |(index, (name, parameter)): (usize, (&String, &dacd_study::Parameter))| {
         let values = |ends: [f64; 2]| ends.map(|end| parameter.value(end)).to_vec();
         let from = parameter.range();
-        let incumbent = best.as_ref().and_then(|best| best.config[name].as_f64());
-        let ruling = match (&explanation.reason, &parameter.domain, incumbent) {
-            (Some(reason), ..) => Ruling::keep(format!("not reliable: {reason}")),
-            (None, &Domain::Number { bounds, limits }, Some(incumbent)) => {
+        let incumbent = || best.as_ref().and_then(|best| best.config[name].as_f64());
+        let ruling = match (&explanation.reason, &parameter.domain) {
+            (Some(reason), _) => Ruling::keep(format!("not reliable: {reason}")),
+            (None, &Domain::Number { bounds, limits }) => {
                 let place = |row| Some((limits.unit(value_of(row, name)?), row));
                 let mut rows: Vec<_> = analysis.rows.iter().filter_map(place).collect();
                 rows.sort_by(|a, b| a.0.total_cmp(&b.0));
                 let idle = explanation.importance[name] < NO_EFFECT * greatest;
                 Evidence { index, bounds, limits, rows }.rule(incumbent, idle)
             }
-            (None, Domain::Number { .. }, None) => Ruling::keep("no run fits the space yet"),
             _ => Ruling::keep("choices and lists are searched as declared"),
         };
         let to = ruling.to.map_or_else(|| from.clone(), values);
@@ -104,10 +106,13 @@ impl Evidence<'_> {
         if high > low { high - low } else { runs }
     }
 
-    fn rule(&self, incumbent: f64, idle: bool) -> Ruling {
+    fn rule(&self, incumbent: impl Fn() -> Option<f64>, idle: bool) -> Ruling {
         match self.good_region() {
             _ if self.limits.is_point() => Ruling::keep("it has only one value"),
-            Ok(region) => self.follow(&region, incumbent),
+            Ok(region) => match incumbent() {
+                Some(incumbent) => self.follow(&region, incumbent),
+                None => Ruling::keep("no run fits the space yet"),
+            },
             Err(_) if idle && !self.bounds.is_point() => self.widen(),
             Err(reason) => Ruling::keep(reason),
         }
