@@ -21,7 +21,7 @@ class Daemon:
     """One request at a time, over a DEALER socket."""
 
     def __init__(self, endpoint: str, key_file: str | None = None) -> None:
-        self._socket = zmq.Context.instance().socket(zmq.DEALER)
+        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
         self._socket.rcvtimeo = TIMEOUT_MS
         self._socket.linger = 0
         if key_file:
