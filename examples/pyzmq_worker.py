@@ -22,14 +22,14 @@ class Daemon:
 
     def __init__(self, endpoint: str, key_file: str | None = None) -> None:
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
-        self._socket.rcvtimeo = TIMEOUT_MS
-        self._socket.linger = 0
+        self._socket.setsockopt(zmq.RCVTIMEO, TIMEOUT_MS)
+        self._socket.setsockopt(zmq.LINGER, 0)
         if key_file:
             keys = tomllib.loads(Path(key_file).read_text())
             secret = keys["secret_key"].encode()
-            self._socket.curve_secretkey = secret
-            self._socket.curve_publickey = zmq.curve_public(secret)
-            self._socket.curve_serverkey = keys["daemon_public_key"].encode()
+            self._socket.setsockopt(zmq.CURVE_SECRETKEY, secret)
+            self._socket.setsockopt(zmq.CURVE_PUBLICKEY, zmq.curve_public(secret))
+            self._socket.setsockopt(zmq.CURVE_SERVERKEY, keys["daemon_public_key"].encode())
         self._socket.connect(endpoint)
 
     def call(self, request: str, **fields: object) -> tuple[str, Any]:

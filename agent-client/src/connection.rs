@@ -9,8 +9,9 @@ use dacd_protocol::{Reply, Request, RequestId, encode_call};
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::Error;
-use crate::courier::{Command, Courier, Letter, Status};
+use crate::courier::{Command, Courier, Letter};
 use crate::spool::Target;
+use crate::status::Status;
 
 /// Makes request ids.
 #[derive(Debug)]

@@ -2,9 +2,9 @@
 //! answered, holds leases, and takes over a folder whose daemon has gone.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -19,6 +19,7 @@ use crate::Error;
 use crate::connection::Ids;
 use crate::host::Host;
 use crate::spool::{Spool, Target};
+use crate::status::Status;
 
 const TICK: Duration = Duration::from_millis(50);
 /// Requests that may be unanswered at once. It is below the daemon's queue for one client, so a
@@ -64,48 +65,6 @@ pub(crate) enum Command {
     AwaitConnection(Sender<()>),
     AwaitDelivery(Sender<usize>),
     Close,
-}
-
-/// What callers can see of the courier without asking it.
-#[derive(Debug, Default)]
-pub(crate) struct Status {
-    connected: AtomicBool,
-    /// A report went unanswered, and nothing has been heard since.
-    stalled: AtomicBool,
-    /// The daemon does not accept this client's key.
-    refused: AtomicBool,
-    /// Something listens at the endpoint, but no handshake has succeeded since it was reached.
-    misunderstood: AtomicBool,
-    /// Why the socket could not be opened, or the folder taken over.
-    failure: Mutex<Option<Error>>,
-}
-
-impl Status {
-    pub fn is_connected(&self) -> bool {
-        self.connected.load(Ordering::Relaxed)
-    }
-
-    pub fn is_stalled(&self) -> bool {
-        self.stalled.load(Ordering::Relaxed)
-    }
-
-    pub fn is_refused(&self) -> bool {
-        self.refused.load(Ordering::Relaxed)
-    }
-
-    pub fn is_misunderstood(&self) -> bool {
-        self.misunderstood.load(Ordering::Relaxed)
-    }
-
-    pub fn take_failure(&self) -> Option<Error> {
-        self.failure.lock().ok()?.take()
-    }
-
-    fn set_failure(&self, error: Option<Error>) {
-        if let Ok(mut failure) = self.failure.lock() {
-            *failure = error;
-        }
-    }
 }
 
 struct Lease {

@@ -26,6 +26,7 @@ mod host;
 mod link;
 mod run;
 mod spool;
+mod status;
 mod study;
 
 pub use client::{Client, Flushed, default_folder, flush};

@@ -3,7 +3,9 @@
 mod commit;
 pub mod engine;
 mod folder;
+mod front;
 mod keyring;
+mod listen;
 mod server;
 mod store;
 
@@ -52,4 +54,8 @@ pub enum Error {
 /// Names the file in an I/O error.
 fn at(path: &Path) -> impl Fn(std::io::Error) -> Error {
     move |cause| Error::File { path: path.into(), cause }
+}
+
+fn internal(error: impl ToString) -> Error {
+    Error::Internal(error.to_string())
 }

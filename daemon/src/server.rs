@@ -1,20 +1,18 @@
 //! The server: it feeds the engine with messages, job results and time, on a thread of its own.
 
-use std::collections::{HashMap, HashSet};
-use std::fs;
-use std::os::unix::fs::{FileTypeExt, PermissionsExt};
-use std::os::unix::net::UnixStream;
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::Duration;
 
-use dacd_protocol::{Answer, Endpoint, Peer, RequestId, Router, decode_call};
+use dacd_protocol::Endpoint;
 use tokio::sync::{Semaphore, oneshot};
 
 use crate::commit::{Batch, Committer};
-use crate::engine::{Effect, Engine, Event, Ticket, Time};
+use crate::engine::Event;
+use crate::front::Front;
+use crate::listen::{check_usable, listen};
 use crate::store::Store;
-use crate::{Error, Folder, Keyring, at};
+use crate::{Error, Folder, Keyring, internal};
 
 /// How often leases are checked.
 const TICK: Duration = Duration::from_millis(100);
@@ -94,10 +92,6 @@ impl Drop for Daemon {
     }
 }
 
-fn internal(error: impl ToString) -> Error {
-    Error::Internal(error.to_string())
-}
-
 fn spawn(
     name: &str,
     work: impl FnOnce() -> Result<(), Error> + Send + 'static,
@@ -107,47 +101,6 @@ fn spawn(
 
 fn join(thread: JoinHandle<Result<(), Error>>) -> Result<(), Error> {
     thread.join().unwrap_or_else(|_| Err(internal("a thread panicked")))
-}
-
-/// Binding replaces whatever is at a path, which must not be a user's file or a live socket.
-fn check_usable(endpoint: &Endpoint, keyring: &Keyring) -> Result<(), Error> {
-    let problem = match endpoint.path().map(|path| (path, fs::symlink_metadata(path))) {
-        None if keyring.workers().is_empty() => {
-            "TCP needs keys; make one with `dacd keys add NAME`"
-        }
-        Some((_, Ok(found))) if !found.file_type().is_socket() => {
-            "a file that is not a socket is there"
-        }
-        Some((path, Ok(_))) if UnixStream::connect(path).is_ok() => "another program listens there",
-        _ => return Ok(()),
-    };
-    Err(Error::Listen(format!("{endpoint}: {problem}")))
-}
-
-async fn listen(endpoints: &[Endpoint], keyring: Keyring) -> Result<Router, Error> {
-    let mut router = Router::new().map_err(internal)?;
-    if endpoints.iter().any(|endpoint| endpoint.path().is_none()) {
-        let secret = keyring.secret()?;
-        let accepts = move |key| {
-            let known = keyring.workers().iter().any(|(_, accepted)| *accepted == key);
-            if !known {
-                tracing::warn!(key = String::from(key), "an unknown key was refused");
-            }
-            known
-        };
-        router = router.with_keys(&secret, accepts).map_err(internal)?;
-    }
-    for endpoint in endpoints {
-        let bound = router
-            .bind(endpoint)
-            .await
-            .map_err(|error| Error::Listen(format!("{endpoint}: {error}")))?;
-        if let Some(path) = endpoint.path() {
-            fs::set_permissions(path, fs::Permissions::from_mode(0o600)).map_err(at(path))?;
-        }
-        tracing::info!(endpoint = %bound, "listening");
-    }
-    Ok(router)
 }
 
 async fn serve(
@@ -190,62 +143,4 @@ async fn serve(
     let stored = join(committer);
     let closed = router.close().await.map_err(internal);
     stored.and(outcome).and(closed)
-}
-
-/// The engine, with its clock and the callers it owes a reply.
-struct Front {
-    engine: Engine,
-    began: Instant,
-    tickets: u64,
-    callers: HashMap<Ticket, (Peer, RequestId)>,
-    /// The same callers, so that a request repeated out of impatience is not worked on twice.
-    waiting: HashSet<(Peer, RequestId)>,
-}
-
-impl Front {
-    fn new(store: &Store) -> Result<Self, Error> {
-        let records = store.records()?;
-        let began = Instant::now();
-        let engine = Engine::restore(now(began), records).map_err(Error::Store)?;
-        Ok(Self { engine, began, tickets: 0, callers: HashMap::new(), waiting: HashSet::new() })
-    }
-
-    fn receive(&mut self, peer: Peer, bytes: &[u8]) -> Batch {
-        let call = match decode_call(bytes) {
-            Ok(call) => call,
-            Err(answer) => {
-                tracing::debug!(reply = ?answer.reply, "message refused");
-                return Batch { answers: vec![(peer, *answer)], ..Batch::default() };
-            }
-        };
-        let caller = (peer, call.id.clone());
-        if !self.waiting.insert(caller.clone()) {
-            return Batch::default();
-        }
-        self.tickets += 1;
-        self.callers.insert(Ticket(self.tickets), caller);
-        self.handle(Event::Call(Ticket(self.tickets), call))
-    }
-
-    fn handle(&mut self, event: Event) -> Batch {
-        let mut batch = Batch::default();
-        for effect in self.engine.handle(now(self.began), event) {
-            match effect {
-                Effect::Write(write) => batch.writes.push(write),
-                Effect::Job(job) => batch.jobs.push(job),
-                Effect::Reply(ticket, reply) => {
-                    if let Some(caller) = self.callers.remove(&ticket) {
-                        self.waiting.remove(&caller);
-                        batch.answers.push((caller.0, Answer { id: Some(caller.1), reply }));
-                    }
-                }
-            }
-        }
-        batch
-    }
-}
-
-fn now(began: Instant) -> Time {
-    let wall = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    Time { wall: wall.as_secs_f64(), steady: began.elapsed().as_secs_f64() }
 }
