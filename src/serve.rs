@@ -1,5 +1,6 @@
 //! `dacd serve`.
 
+use std::os::unix::process::parent_id;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -13,13 +14,14 @@ use crate::stop::Stop;
 /// the start went: an empty line, or the error.
 pub fn serve(common: &Common, listen: Vec<Endpoint>, tethered: bool) -> Result<()> {
     ensure!(common.endpoint.is_none(), "--endpoint is for clients; give the daemon --listen");
-    // Ctrl-C and a scheduler's SIGTERM reach a client's daemon too, which must stay to hear how
-    // the client's run ended.
+    // A scheduler's SIGTERM reaches a client's daemon too, which must stay to hear how the
+    // client's run ended.
     let stop = if tethered {
         Stop::noting_signals().map(|_| Stop::default())
     } else {
         Stop::on_signals()
     }?;
+    let parent = parent_id();
     let folder = Folder::create(&common.folder()?)?;
     let started = Daemon::start(&folder, Options { listen, service: !tethered });
     if tethered {
@@ -31,7 +33,8 @@ pub fn serve(common: &Common, listen: Vec<Endpoint>, tethered: bool) -> Result<(
         started => started?,
     };
     tracing::info!(data = %folder.path().display(), "serving");
-    while daemon.is_running() && !stop.is_asked() {
+    // A killed client's forked children keep its pipe open, so the pipe alone does not tell.
+    while daemon.is_running() && !stop.is_asked() && (!tethered || parent_id() == parent) {
         std::thread::sleep(Duration::from_millis(20));
     }
     daemon.stop()?;

@@ -83,12 +83,6 @@ impl Client {
         self.link.endpoint()
     }
 
-    /// Makes long waits end with [`Error::Interrupted`] once `check` is true. Only the first
-    /// check given counts.
-    pub fn interrupt_when(&self, check: impl Fn() -> bool + Send + Sync + 'static) {
-        self.link.interrupt_when(Box::new(check));
-    }
-
     /// Disconnects now, and not only once its studies and runs are dropped too.
     pub fn close(&self) {
         self.link.close();

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::mpsc::Sender;
+use std::sync::mpsc::{Receiver, Sender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -27,6 +27,8 @@ const TICK: Duration = Duration::from_millis(50);
 const WINDOW: usize = 256;
 /// An unanswered request is sent again after this long, in case its answer was dropped.
 const RESEND: Duration = Duration::from_secs(5);
+/// How often to look for what ended processes left.
+const SEARCH: Duration = Duration::from_secs(2);
 /// How long a closing client goes on delivering a backlog to a daemon that answers.
 const FAREWELL: Duration = Duration::from_secs(2);
 
@@ -57,7 +59,7 @@ impl Letter {
 pub(crate) enum Command {
     Post(Letter),
     /// The caller gave up, and the request may be lost.
-    Withdraw(RequestId),
+    Withdraw(RequestId, Receiver<Reply>),
     /// The caller stops waiting, and the request must still be delivered.
     Spool(RequestId, Sender<()>),
     Hold(RunHandle, Duration),
@@ -86,6 +88,8 @@ pub(crate) struct Courier {
     /// Letters that nobody waits for: those still to deliver, and those delivered.
     spooled: usize,
     delivered: usize,
+    /// When it last looked for what ended processes left.
+    searched: Instant,
     awaiting_connection: Vec<Sender<()>>,
     awaiting_delivery: Vec<Sender<usize>>,
     host: Option<Host>,
@@ -139,18 +143,17 @@ impl Courier {
         status: Arc<Status>,
         host: Option<Host>,
     ) -> Self {
-        let mut spool = Spool::new(target);
-        let letters: VecDeque<_> = spool.adopt().into();
         Self {
             dealer,
             ids,
             status,
-            spooled: letters.len(),
+            spooled: 0,
+            searched: Instant::now(),
             delivered: 0,
-            letters,
+            letters: VecDeque::new(),
             withdrawn: None,
             leases: HashMap::new(),
-            spool,
+            spool: Spool::new(target),
             awaiting_connection: Vec::new(),
             awaiting_delivery: Vec::new(),
             host,
@@ -178,8 +181,9 @@ impl Courier {
                 self.spool.clear();
                 self.awaiting_delivery.drain(..).for_each(|waiter| _ = waiter.send(self.delivered));
             }
-            let delivering =
-                self.spooled > 0 && self.status.is_connected() && !self.status.is_stalled();
+            let delivering = (self.spooled > 0 || self.withdrawn.is_some())
+                && self.status.is_connected()
+                && !self.status.is_stalled();
             if closing.is_some_and(|since| !delivering || since.elapsed() > FAREWELL) {
                 return Ok(());
             }
@@ -189,10 +193,13 @@ impl Courier {
     fn obey(&mut self, command: Command) {
         match command {
             Command::Post(letter) => self.letters.push_back(letter),
-            Command::Withdraw(id) => {
-                self.letters.retain(|letter| letter.id != id);
-                self.withdrawn = Some(id);
-            }
+            Command::Withdraw(id, unread) => match unread.try_recv() {
+                Ok(reply) => self.hand_back(reply),
+                Err(_) => {
+                    self.letters.retain(|letter| letter.id != id);
+                    self.withdrawn = Some(id);
+                }
+            },
             Command::Spool(id, done) => {
                 if let Some(letter) = self.letters.iter_mut().rev().find(|letter| letter.id == id) {
                     if !self.status.stalled.swap(true, Ordering::Relaxed) {
@@ -224,6 +231,7 @@ impl Courier {
                 self.status.connected.store(true, Ordering::Relaxed);
                 self.status.misunderstood.store(false, Ordering::Relaxed);
                 self.status.set_failure(None);
+                self.adopt();
             }
             DealerEvent::Refused => self.status.refused.store(true, Ordering::Relaxed),
             DealerEvent::Reached => self.status.misunderstood.store(true, Ordering::Relaxed),
@@ -239,9 +247,8 @@ impl Courier {
 
     fn receive(&mut self, Answer { id, reply }: Answer) {
         self.status.stalled.store(false, Ordering::Relaxed);
-        if let (Reply::Run(assignment), true) = (&reply, id == self.withdrawn) {
-            let ending = Ending::Interrupted { cause: "its worker stopped waiting for it".into() };
-            self.send_once(Request::End { run: assignment.run.clone(), ending });
+        if self.withdrawn.take_if(|withdrawn| Some(&*withdrawn) == id.as_ref()).is_some() {
+            return self.hand_back(reply);
         }
         let position =
             self.letters.iter().take(WINDOW).position(|letter| Some(&letter.id) == id.as_ref());
@@ -258,24 +265,37 @@ impl Courier {
         }
     }
 
+    /// Returns a run that nobody waits for any more.
+    fn hand_back(&mut self, reply: Reply) {
+        let Reply::Run(assignment) = reply else { return };
+        let (id, cause) = (self.ids.next(), "its worker stopped waiting for it".into());
+        let request = Request::End { run: assignment.run, ending: Ending::Interrupted { cause } };
+        if let Ok(bytes) = encode_call(id.clone(), request) {
+            self.letters.push_back(Letter::new(id, bytes, true, None));
+            self.spooled += 1;
+        }
+    }
+
+    fn adopt(&mut self) {
+        let letters = self.spool.adopt();
+        (self.spooled, self.searched) = (self.spooled + letters.len(), Instant::now());
+        self.letters.extend(letters);
+    }
+
     fn tick(&mut self) {
         let connected = self.status.is_connected();
+        if connected && self.searched.elapsed() >= SEARCH {
+            self.adopt();
+        }
         if let Some(Err(error)) = self.host.as_mut().map(|host| host.watch(connected)) {
             self.status.set_failure(Some(error));
         }
         let due = |lease: &&mut Lease| connected && lease.renewed.elapsed() >= lease.interval;
-        let beat = |lease: &mut Lease| {
-            lease.renewed = Instant::now();
-            Request::Heartbeat { run: lease.run.clone() }
-        };
-        let beats: Vec<_> = self.leases.values_mut().filter(due).map(beat).collect();
-        beats.into_iter().for_each(|beat| self.send_once(beat));
-    }
-
-    /// Sends what may be lost, since a lease covers for it.
-    fn send_once(&self, request: Request) {
-        if let Ok(bytes) = encode_call(self.ids.next(), request) {
-            self.dealer.send(&bytes);
+        for lease in self.leases.values_mut().filter(due) {
+            let beat = encode_call(self.ids.next(), Request::Heartbeat { run: lease.run.clone() });
+            if beat.is_ok_and(|bytes| self.dealer.send(&bytes)) {
+                lease.renewed = Instant::now();
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -29,6 +30,8 @@ impl Tethered {
         let (name, arguments) = program.split_first().ok_or_else(|| failed("no program".into()))?;
         let mut command = Command::new(name);
         command.args(arguments).args(["serve", "--tethered", "--data"]).arg(folder.path());
+        // In a group of its own, so that Ctrl-Z on its client does not freeze the folder's others.
+        command.process_group(0);
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut daemon = Self(spawned.map_err(|error| failed(error.to_string()))?);
         let line = daemon.0.stdout.take().and_then(|output| BufReader::new(output).lines().next());

@@ -35,6 +35,7 @@ pub use dacd_study::{
     Best, Config, Declaration, Direction, Exchange, Explanation, Phase, Proposal, Report,
     Run as RunRecord, RunId, RunState, Schedule, Spec, Value,
 };
+pub use link::interrupt_when;
 pub use run::Run;
 pub use study::Study;
 
@@ -59,7 +60,7 @@ pub enum Error {
          NAME` and `dacd serve --listen tcp://HOST:PORT`, and connect to that"
     )]
     OtherHost(dacd_daemon::Holder),
-    /// The wait was given up, as [`Client::interrupt_when`] asked.
+    /// The wait was given up, as [`interrupt_when`] asked.
     #[error("interrupted")]
     Interrupted,
     /// The client itself cannot work.

@@ -2,9 +2,11 @@
 
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 use dacd_protocol::{Assignment, Endpoint, Reply, Request, RunHandle};
+use dacd_study::RunId;
 
 use crate::Error;
 use crate::connection::{Connection, closed};
@@ -22,13 +24,24 @@ const GLANCE: Duration = Duration::from_millis(50);
 /// Heartbeats in each lease, so that a few may be late.
 const BEATS_PER_LEASE: f64 = 6.0;
 
-type Check = Box<dyn Fn() -> bool + Send + Sync>;
+static INTERRUPT: OnceLock<Box<dyn Fn() -> bool + Send + Sync>> = OnceLock::new();
+
+/// Makes every client's long waits end with [`Error::Interrupted`] once `check` is true. Like the
+/// signals that it is meant for, it belongs to the whole process; only the first check given counts.
+pub fn interrupt_when(check: impl Fn() -> bool + Send + Sync + 'static) {
+    INTERRUPT.get_or_init(|| Box::new(check));
+}
+
+fn check_interrupt() -> Result<(), Error> {
+    if INTERRUPT.get().is_some_and(|check| check()) { Err(Error::Interrupted) } else { Ok(()) }
+}
 
 pub(crate) struct Link {
     target: Target,
     /// `None` once closed.
     connection: Mutex<Option<Arc<Connection>>>,
-    interrupt: OnceLock<Check>,
+    /// The open runs, each with the thread that started it.
+    held: Mutex<Vec<(ThreadId, RunHandle)>>,
 }
 
 impl std::fmt::Debug for Link {
@@ -46,7 +59,7 @@ impl Link {
         let link = Self {
             target,
             connection: Mutex::new(Some(connection.clone())),
-            interrupt: OnceLock::new(),
+            held: Mutex::default(),
         };
         link.wait(&connection, &connection.command(Command::AwaitConnection), Some(patience))?;
         Ok(link)
@@ -80,10 +93,6 @@ impl Link {
         &self.target.endpoint
     }
 
-    pub fn interrupt_when(&self, check: Check) {
-        self.interrupt.get_or_init(|| check);
-    }
-
     /// Waits for as long as the daemon is there, and `patience` longer.
     fn wait<T>(
         &self,
@@ -97,7 +106,7 @@ impl Link {
             match receiver.recv_timeout(GLANCE) {
                 Ok(value) => return Ok(value),
                 Err(RecvTimeoutError::Disconnected) => return Err(connection.broken()),
-                Err(RecvTimeoutError::Timeout) => self.check_interrupt()?,
+                Err(RecvTimeoutError::Timeout) => check_interrupt()?,
             }
             if let Some(error) = status.take_failure() {
                 return Err(error);
@@ -116,26 +125,29 @@ impl Link {
                         "the key {key} is refused at {endpoint}: it was made for another daemon, or no dacd listens there"
                     )));
                 }
-                _ if overdue => return Err(Error::Unreachable(endpoint.clone())),
+                _ if overdue => return Err(self.unreachable()),
                 _ => {}
             }
         }
     }
 
-    fn check_interrupt(&self) -> Result<(), Error> {
-        if self.interrupt.get().is_some_and(|check| check()) {
-            Err(Error::Interrupted)
-        } else {
-            Ok(())
+    fn unreachable(&self) -> Error {
+        let held =
+            self.target.folder.as_ref().filter(|folder| folder.is_free().is_ok_and(|free| !free));
+        match held.and_then(|folder| folder.holder()) {
+            Some(holder) => {
+                Error::Client(format!("{holder} holds the data folder, but does not answer"))
+            }
+            None => Error::Unreachable(self.endpoint().clone()),
         }
     }
 
     fn exchange(&self, request: Request, patience: Option<Duration>) -> Result<Reply, Error> {
-        self.check_interrupt()?;
+        check_interrupt()?;
         let connection = self.connection()?;
         let (id, reply) = connection.post(request)?;
-        let reply = self.wait(&connection, &reply, patience);
-        accept(reply.inspect_err(|_| connection.send(Command::Withdraw(id)))?)
+        let answer = self.wait(&connection, &reply, patience);
+        accept(answer.inspect_err(|_| connection.send(Command::Withdraw(id, reply)))?)
     }
 
     /// Asks a question.
@@ -166,12 +178,26 @@ impl Link {
 
     /// Keeps a run's lease from running out.
     pub fn hold(&self, assignment: &Assignment) {
+        self.held().push((thread::current().id(), assignment.run.clone()));
         let interval = Duration::try_from_secs_f64(assignment.lease / BEATS_PER_LEASE);
         self.notify(Command::Hold(assignment.run.clone(), interval.unwrap_or(REPORT_DEADLINE)));
     }
 
     pub fn release(&self, run: &RunHandle) {
+        self.held().retain(|(_, held)| held != run);
         self.notify(Command::Release(run.key.clone()));
+    }
+
+    fn held(&self) -> MutexGuard<'_, Vec<(ThreadId, RunHandle)>> {
+        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A run of this study that the calling thread started and has not ended.
+    pub fn own_open_run(&self, study: &str) -> Option<RunId> {
+        let is_own = |(thread, run): &&(ThreadId, RunHandle)| {
+            *thread == thread::current().id() && run.study == study
+        };
+        self.held().iter().find(is_own).map(|(_, run)| run.id)
     }
 
     fn notify(&self, command: Command) {

@@ -132,11 +132,12 @@ impl Run {
 impl Drop for Run {
     fn drop(&mut self) {
         let cause = if std::thread::panicking() { "it panicked" } else { "it was left unfinished" };
-        if !self.ended
-            && self.owner == std::process::id()
-            && let Err(error) = self.conclude(Ending::Failed { cause: cause.into() })
-        {
-            tracing::warn!(run = self.id().0, "{error}");
+        if self.ended || self.owner != std::process::id() {
+            return;
+        }
+        match self.conclude(Ending::Failed { cause: cause.into() }) {
+            Ok(()) => tracing::warn!("run {} is marked failed: {cause}", self.id()),
+            Err(error) => tracing::warn!(run = self.id().0, "{error}"),
         }
     }
 }

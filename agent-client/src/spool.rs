@@ -46,14 +46,16 @@ fn folder() -> io::Result<PathBuf> {
 }
 
 /// The spool files of ended processes, locked, and read up to their first request.
-fn abandoned() -> impl Iterator<Item = (PathBuf, Target, BufReader<File>)> {
+fn abandoned(
+    wanted: impl Fn(&Target) -> bool,
+) -> impl Iterator<Item = (PathBuf, Target, BufReader<File>)> {
     let entries = folder().and_then(fs::read_dir).into_iter().flatten().flatten();
-    entries.map(|entry| entry.path()).filter_map(|path| {
+    entries.map(|entry| entry.path()).filter_map(move |path| {
         path.extension().filter(|extension| *extension == EXTENSION)?;
-        let file = File::options().read(true).write(true).open(&path).ok()?;
-        file.try_lock().ok()?;
-        let mut reader = BufReader::new(file);
-        Some((path, rmp_serde::from_read(&mut reader).ok()?, reader))
+        let mut reader = BufReader::new(File::options().read(true).write(true).open(&path).ok()?);
+        let target = rmp_serde::from_read(&mut reader).ok().filter(&wanted)?;
+        reader.get_ref().try_lock().ok()?;
+        Some((path, target, reader))
     })
 }
 
@@ -64,7 +66,7 @@ impl Spool {
 
     /// The daemons for which ended processes left requests.
     pub fn abandoned_targets() -> Vec<Target> {
-        let mut targets: Vec<Target> = abandoned().map(|(_, target, _)| target).collect();
+        let mut targets: Vec<Target> = abandoned(|_| true).map(|(_, target, _)| target).collect();
         // A folder that is gone must not be made anew; one that is there can be served.
         for target in &mut targets {
             target.folder.take_if(|folder| !Folder::exists(folder.path()));
@@ -78,9 +80,7 @@ impl Spool {
     pub fn adopt(&mut self) -> Vec<Letter> {
         let mut letters = Vec::new();
         let endpoint = &self.target.endpoint;
-        for (path, _, mut reader) in
-            abandoned().filter(|(_, target, _)| target.endpoint == *endpoint)
-        {
+        for (path, _, mut reader) in abandoned(|target| target.endpoint == *endpoint) {
             // The last request is cut short if its process was killed while writing it.
             while let Ok((id, bytes)) = rmp_serde::from_read::<_, (RequestId, ByteBuf)>(&mut reader)
             {
@@ -120,6 +120,13 @@ impl Spool {
             // A file that stays is delivered again, which has no second effect.
             drop(fs::remove_file(path));
         }
+    }
+}
+
+impl Drop for Spool {
+    /// Closing the files would not unlock them while a forked child has them open too.
+    fn drop(&mut self) {
+        self.adopted.iter().chain(&self.own).for_each(|(_, file)| drop(file.unlock()));
     }
 }
 

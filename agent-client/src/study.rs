@@ -8,6 +8,9 @@ use dacd_study::{Best, Exchange, Explanation, Phase, Proposal, RunId, Schedule};
 use crate::link::Link;
 use crate::{Error, Run, RunRecord, reply_as};
 
+/// Each wait for a run takes about a second.
+const WAITS_BEFORE_WARNING: u64 = 5;
+
 /// A study on a daemon.
 #[derive(Debug, Clone)]
 pub struct Study {
@@ -28,8 +31,17 @@ impl Study {
     /// The next run, or `None` once the study is over. It waits while open runs could still return
     /// budget or open a phase, and through a restart of the daemon.
     pub fn start(&self) -> Result<Option<Run>, Error> {
+        let mut waits = 0;
         loop {
+            waits += 1;
             match self.link.ask_patiently(Request::Start { study: self.name.clone() })? {
+                Reply::Wait {} if waits == WAITS_BEFORE_WARNING => {
+                    if let Some(run) = self.link.own_open_run(&self.name) {
+                        tracing::warn!(
+                            "the study cannot go on until run {run} ends, which was started here; does every path finish its run?"
+                        );
+                    }
+                }
                 Reply::Wait {} => {}
                 Reply::Over {} => return Ok(None),
                 reply => return Ok(Some(Run::new(self.link.clone(), reply_as!(reply, Run)?))),

@@ -18,6 +18,7 @@ use dacd_study::RunId;
 use serde::de::DeserializeOwned;
 
 use crate::engine::{Archive, Exchanges, Record, Write};
+use crate::folder::create_private;
 use crate::{Error, at};
 
 /// The version of everything that is stored. It is kept beside the database, so that a store from
@@ -49,6 +50,7 @@ impl Store {
         check_format(folder)?;
         let path = folder.join("history");
         let is_new = !path.exists();
+        create_private(&path)?;
         // A kill during a snapshot leaves a file on which sled's next start would fail.
         for entry in fs::read_dir(&path).into_iter().flatten().flatten() {
             if entry.path().extension().is_some_and(|extension| extension == "generating") {

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, SupportsFloat
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsFloat
 
 from dacd import _native
 from dacd._plain import count, number, plain
-from dacd._sigterm import SigtermWatch
-from dacd.errors import ConflictError
+from dacd._signals import SignalWatch
+from dacd.errors import Error, InvalidError
 
 if TYPE_CHECKING:
     from dacd._client import Client
@@ -44,7 +44,7 @@ class Run:
         self._client = client
         self._native = native
         self._pid = os.getpid()
-        self._sigterm: SigtermWatch | None = None
+        self._signals: SignalWatch | None = None
         assignment = native.assignment()
         self.id = assignment["run"]["id"]
         self.seed = assignment["seed"]
@@ -55,6 +55,11 @@ class Run:
         self.resumed = assignment["resumed"]
         self.should_stop = False
         client._runs.add(self)
+
+    @property
+    def signalled(self) -> str | None:
+        """`"Ctrl-C"` or `"SIGTERM"`, if one has come inside the `with` block."""
+        return None if self._signals is None else self._signals.seen
 
     def report(
         self,
@@ -104,9 +109,10 @@ class Run:
         """Ends the run unless it has ended. A forked child's leaving ends nothing."""
         if os.getpid() != self._pid:
             return
-        with suppress(ConflictError):
-            if self._sigterm is not None and self._sigterm.seen:
-                self.interrupt("SIGTERM")
+        # Nothing may hide the exception that is on its way, least of all a KeyboardInterrupt.
+        with suppress(Error):
+            if self.signalled:
+                self.interrupt(self.signalled)
             elif isinstance(error, KeyboardInterrupt):
                 self.interrupt("Ctrl-C")
             elif error is None:
@@ -117,15 +123,18 @@ class Run:
                 self.fail("".join(traceback.format_exception(error)).rstrip())
 
     def __enter__(self) -> Run:
-        self._sigterm = SigtermWatch()
+        self._signals = SignalWatch()
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         try:
             self._abandon(error)
         finally:
-            if self._sigterm is not None:
-                self._sigterm.stop()
+            if self._signals is not None:
+                self._signals.stop()
+
+    def __reduce__(self) -> NoReturn:
+        raise InvalidError("a run cannot go to another process; pass the study, and start it there")
 
     def __repr__(self) -> str:
         return f"<dacd.Run {self.id} ({self.phase}) {self.config}>"

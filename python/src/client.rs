@@ -19,9 +19,8 @@ impl Client {
     ) -> PyResult<Self> {
         // It fails if it has run before, which is as good.
         drop(dacd::start_logging("warn"));
-        let client = wait(py, open)?;
-        client.interrupt_when(is_interrupted);
-        Ok(Self(client))
+        dacd_client::interrupt_when(is_interrupted);
+        wait(py, open).map(Self)
     }
 }
 
@@ -68,17 +67,17 @@ pub struct Study(dacd_client::Study);
 #[pymethods]
 impl Study {
     fn start(&self, py: Python) -> PyResult<Option<Run>> {
-        Ok(wait(py, || self.0.start())?.map(Run::new))
+        wait(py, || self.0.start())?.map(|run| Run::new(py, run)).transpose()
     }
 
     fn deploy(&self, py: Python, seed: &Bound<PyAny>) -> PyResult<Run> {
         let seed = read(seed)?;
-        wait(py, || self.0.deploy(seed)).map(Run::new)
+        Run::new(py, wait(py, || self.0.deploy(seed))?)
     }
 
     fn resume(&self, py: Python, run: &Bound<PyAny>) -> PyResult<Run> {
         let run: RunId = read(run)?;
-        wait(py, || self.0.resume(run)).map(Run::new)
+        Run::new(py, wait(py, || self.0.resume(run))?)
     }
 
     fn best<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

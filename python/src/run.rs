@@ -15,8 +15,14 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(run: dacd_client::Run) -> Self {
-        Self { assignment: run.assignment().clone(), open: Mutex::new(Some(run)) }
+    pub fn new(py: Python, run: dacd_client::Run) -> PyResult<Self> {
+        // One Ctrl-C reaches all workers, so a waiting one is often handed the run that another
+        // has just given up. Raising with it in hand would drop it, and so fail it.
+        if let Err(raised) = py.check_signals() {
+            drop(py.detach(|| run.interrupt("Ctrl-C")));
+            return Err(raised);
+        }
+        Ok(Self { assignment: run.assignment().clone(), open: Mutex::new(Some(run)) })
     }
 
     /// Only to be called without the GIL, since another thread may hold the lock while it waits.

@@ -97,6 +97,7 @@ if os.fork() == 0:
     ("number", "handler", "code"),
     [
         (signal.SIGINT, "", -signal.SIGINT),
+        (signal.SIGINT, "signal.signal(signal.SIGINT, lambda *_: sys.exit(2))", 2),
         (signal.SIGTERM, "", 143),
         (signal.SIGTERM, "signal.signal(signal.SIGTERM, lambda *_: sys.exit(3))", 3),
     ],
@@ -128,8 +129,33 @@ with study.start() as run:
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 
 
+def test_ctrl_c_on_a_training_and_a_waiting_worker_fails_no_run(client, spawn):
+    code = """
+signal.signal(signal.SIGINT, signal.default_int_handler)
+print()
+for run in study:
+    with run:
+        print()
+        time.sleep(60)
+"""
+    training = spawn(1, code=OPEN + code, stderr=subprocess.DEVNULL)
+    training.stdout.readline(), training.stdout.readline()
+    waiting = spawn(1, code=OPEN + code, stderr=subprocess.DEVNULL)
+    waiting.stdout.readline()
+    for worker in (waiting, training):
+        worker.send_signal(signal.SIGINT)
+    assert [worker.wait(60) for worker in (waiting, training)] == [-signal.SIGINT] * 2
+    assert states(client.study("s")) == ["interrupted"]
+
+
+def test_waiting_for_a_run_of_ones_own_says_so(spawn):
+    forgetful = spawn(2, code=OPEN + "for run in study: pass", stderr=subprocess.PIPE)
+    assert "run 0 is marked failed" in forgetful.stderr.readline()
+    assert "cannot go on until run 1 ends" in forgetful.stderr.readline()
+
+
 def test_a_killed_host_leaves_no_daemon_and_another_process_takes_over(folder, spawn, until):
-    host = spawn(3, code=OPEN + "run = study.start()\nprint()\ntime.sleep(60)")
+    host = spawn(3, code=OPEN + "run = study.start()\nif os.fork(): print()\ninput()")
     host.stdout.readline()
     first_daemon = daemon_pid(folder)
     with dacd.local(folder) as client:
@@ -173,8 +199,8 @@ def serve(spawn, until):
     return start
 
 
-def test_training_outlives_its_daemon_and_a_later_client_completes_the_history(serve, spawn, until):
-    daemon = serve()
+def test_training_outlives_its_daemon_and_another_client_completes_the_history(serve, spawn, until):
+    daemon, peer = serve(), dacd.connect()
     code = f"""
 import sys, dacd
 with dacd.connect().study("s", {UNIT}, runs=1).start() as run:
@@ -191,7 +217,7 @@ with dacd.connect().study("s", {UNIT}, runs=1).start() as run:
     assert worker.returncode == 0
 
     serve()
-    study = dacd.connect().study("s")
+    study = peer.study("s")
     until(lambda: states(study) == ["complete"])
     assert [exchange["report"]["step"] for exchange in study.reports(0)] == list(range(1000))
 

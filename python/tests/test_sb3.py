@@ -1,5 +1,6 @@
 """The Stable-Baselines3 callback, against the real library."""
 
+import signal
 import subprocess
 import sys
 from functools import cache
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 import torch
 from stable_baselines3 import A2C, DQN, PPO, SAC
+from stable_baselines3.common.callbacks import ConvertCallback
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 from steering import applied, fixed_run, script, steered_run
@@ -334,6 +336,20 @@ def test_training_stops_when_the_daemon_says_so(client):
     script(run, lambda step: setattr(run, "should_stop", step >= 16) or {})
     model = build("ppo").learn(1_000, callback=Callback(run, report_every=16))
     assert model.num_timesteps == 17
+
+
+def test_training_that_a_signal_cuts_short_is_interrupted_not_complete(client):
+    run, study = fixed_run(client, {"gamma": 0.5})
+    stops = []
+    previous = signal.signal(signal.SIGTERM, lambda *_: stops.append(True))
+    try:
+        with run:
+            signal.raise_signal(signal.SIGTERM)
+            stop = ConvertCallback(lambda *_: not stops)
+            build("ppo").learn(1_000, callback=[Callback(run, evaluate=lambda _: 1), stop])
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    assert study.runs()[0]["state"] == "interrupted"
 
 
 def test_importing_dacd_imports_no_adapter():

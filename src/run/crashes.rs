@@ -14,7 +14,7 @@ pub struct Crashes {
 
 #[derive(Default)]
 struct Tally {
-    open: usize,
+    open: u64,
     crashed: u64,
     last_cause: Option<String>,
     scored: bool,
@@ -34,7 +34,8 @@ impl Crashes {
 
     /// Waits until another run is worth starting. `None` means that none is.
     pub fn permit(&self) -> Option<Permit<'_>> {
-        let is_held = |tally: &Tally| !tally.scored && tally.crashed >= self.limit;
+        // After a first crash, the open runs count as if they would crash too.
+        let is_held = |t: &Tally| !t.scored && t.crashed > 0 && t.crashed + t.open >= self.limit;
         let waited = self.changed.wait_while(self.tally(), |t| is_held(t) && t.open > 0);
         let mut tally = waited.unwrap_or_else(PoisonError::into_inner);
         (!is_held(&tally)).then(|| {

@@ -75,7 +75,9 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<()> {
     let study = if arguments.update { client.update(&spec) } else { client.study(&spec) }?;
     let root = match &arguments.out {
         Some(folder) => folder.clone(),
-        None => Folder::create(&common.folder()?)?.path().join("output"),
+        None => {
+            Folder::create(&Folder::create(&common.folder()?)?.path().join("output"))?.path().into()
+        }
     };
     let folder = folder::for_study(&root, study.name())?;
     let overview = study.overview()?;
@@ -86,7 +88,7 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         eprintln!("{name}: {finished} of {budget} runs finished. Logs: {}", folder.display());
     }
 
-    client.interrupt_when({
+    dacd_client::interrupt_when({
         let halt = halt.clone();
         move || halt.is_asked()
     });

@@ -63,12 +63,11 @@ pub fn train(common: &Common, arguments: &Train) -> Result<()> {
     if arguments.tethered {
         stop.on_end_of_input();
     }
-    let client = common.connect()?;
-    client.interrupt_when({
+    dacd_client::interrupt_when({
         let stop = stop.clone();
         move || stop.is_asked()
     });
-    let study = client.join(name)?;
+    let study = common.connect()?.join(name)?;
     let summary = study.summary()?;
     settings::check_space(&summary.space, &settings, &chosen)?;
     let steps = arguments.steps.or(summary.spec.steps).unwrap_or(task.steps());

@@ -198,7 +198,7 @@ fn quick_crashes_do_not_condemn_a_command_whose_slow_run_works() {
     let lab = lab(
         7,
         r#"touch ran.$DACD_RUN_ID; [ $DACD_RUN_ID = 0 ] || exit 1
-        until [ -e ran.2 ] && [ ! -e "$DACD_RUN_DIR/../2/.unfinished" ]; do sleep 0.01; done; echo 1"#,
+        until [ -e ran.1 ] && [ ! -e "$DACD_RUN_DIR/../1/.unfinished" ]; do sleep 0.01; done; echo 1"#,
     );
     lab.text(&format!("{RUN} --workers 2 --crashes 2 {SCRIPT}"));
     assert_eq!(runs(&lab).len(), 7);

@@ -86,7 +86,9 @@ fn only_the_owner_can_reach_the_sockets_and_the_data() {
     let lab = Lab::new();
     let _daemon = lab.serve();
     lab.client();
-    for path in [lab.data(), lab.data().join("run"), lab.path("dacd.sock")] {
+    for path in
+        [lab.data(), lab.data().join("run"), lab.data().join("history"), lab.path("dacd.sock")]
+    {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
     }
 }

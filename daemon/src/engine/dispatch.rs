@@ -34,10 +34,12 @@ impl Study {
         repeat
     }
 
-    /// The run that this request got before. If that is lost, the worker never had it.
+    /// The run that this request got before. If that was left, the worker never had it.
     pub fn repeat(&self, key: &RequestId) -> Option<Reply> {
         let id = *self.started.get(key)?;
-        (self.history.runs[id.0].state != RunState::Lost).then(|| self.assignment(id))
+        let is_left =
+            matches!(self.history.runs[id.0].state, RunState::Lost | RunState::Interrupted);
+        (!is_left).then(|| self.assignment(id))
     }
 
     /// Takes every step that is possible now.

@@ -154,19 +154,25 @@ impl Study {
         let lease = self.record.spec.lease;
         let silent = self.heard.iter().filter(|(_, heard)| turn.now.steady - **heard > lease);
         for id in silent.map(|(id, _)| *id).collect::<Vec<_>>() {
-            self.lose(id, format!("its worker was silent for {lease} s"), turn);
+            self.leave(id, RunState::Lost, format!("its worker was silent for {lease} s"), turn);
         }
     }
 
     pub fn undelivered(&mut self, handle: &RunHandle, turn: &mut Turn) {
         if self.heard.contains_key(&handle.id) && self.claims[handle.id.0].key == handle.key {
-            self.lose(handle.id, "its worker left before it could start".into(), turn);
+            // A run with a past may have a checkpoint, so it goes on waiting for a worker.
+            let state = if self.claims[handle.id.0].resumed {
+                RunState::Interrupted
+            } else {
+                RunState::Lost
+            };
+            self.leave(handle.id, state, "its worker left before it could start".into(), turn);
         }
     }
 
-    fn lose(&mut self, id: RunId, cause: String, turn: &mut Turn) {
-        tracing::info!(study = self.name(), run = id.0, cause, "run lost");
-        self.change_run(id, turn, |run| (run.state, run.cause) = (RunState::Lost, Some(cause)));
+    fn leave(&mut self, id: RunId, state: RunState, cause: String, turn: &mut Turn) {
+        tracing::info!(study = self.name(), run = id.0, cause, "run {state}");
+        self.change_run(id, turn, |run| (run.state, run.cause) = (state, Some(cause)));
     }
 }
 

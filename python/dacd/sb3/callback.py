@@ -93,6 +93,9 @@ class Callback(BaseCallback):
         return not self._stopping
 
     def _on_training_end(self) -> None:
+        # Training that a signal cut short has no result, and no time to spare for an evaluation.
+        if self.run.signalled and self.model.num_timesteps < self.locals["total_timesteps"]:
+            return
         self._report_training(evaluate=True)
         if not self._finish:
             return
