@@ -121,7 +121,7 @@ fn story(outcome: &Outcome, summary: &Summary, common: &Common, task: &str) -> S
         common.command_line(&["train", "--task", task, "--study", name, "--deploy", "--seed", "7"]),
     ];
     [
-        format!("{name}: {} runs, {:.0} s\n", outcome.runs, outcome.seconds),
+        format!("{name}: {} runs. This command took {:.0} s.\n", outcome.runs, outcome.seconds),
         text::section("What mattered", &text::explanation(&outcome.explanation)),
         text::section("Which bounds moved", &text::bound_changes(&outcome.bound_changes)),
         text::section("The learned schedule", &text::schedule(&outcome.schedule, summary)),

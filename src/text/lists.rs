@@ -115,7 +115,7 @@ pub fn explanation(explanation: &Explanation) -> String {
         + &trust
 }
 
-fn range(values: &[Value]) -> String {
+pub fn range(values: &[Value]) -> String {
     format!("[{}]", values.iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
 }
 

@@ -8,6 +8,7 @@ use comfy_table::presets::NOTHING;
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table};
 
 pub use self::chart::schedule;
+use self::lists::range;
 pub use self::lists::{bound_changes, explanation, proposals, runs, studies};
 pub use self::summary::{confirmation, summary};
 

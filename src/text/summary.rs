@@ -1,10 +1,10 @@
 //! A study's answer: what to use, how good it is, and how sure that is.
 
 use dacd_client::{Stage, Summary};
-use dacd_study::{Confirmation, Estimate, Verdict, Winner, readable};
+use dacd_study::{Confirmation, Domain, Estimate, Parameter, Verdict, Winner, readable};
 
-use super::Column::{Number, Text};
-use super::{alike, bound_changes, cause_line, section, table};
+use super::Column::{Number, Prose, Text};
+use super::{alike, bound_changes, cause_line, range, section, table};
 
 pub fn summary(summary: &Summary) -> String {
     let study = &summary.overview;
@@ -39,11 +39,7 @@ fn best(summary: &Summary) -> String {
     let best = summary.best.as_ref();
     let rows = summary.space.parameters().iter().map(|(name, parameter)| {
         let value = best.and_then(|best| best.config.get(name));
-        vec![
-            name.clone(),
-            value.map(ToString::to_string).unwrap_or_default(),
-            parameter.to_string(),
-        ]
+        vec![name.clone(), value.map(ToString::to_string).unwrap_or_default(), searched(parameter)]
     });
     let score = best.map_or(
         if summary.provisional { "No run is complete yet." } else { "No run worked." }.into(),
@@ -53,7 +49,17 @@ fn best(summary: &Summary) -> String {
             format!("Expected score: {} ({source}).", readable(best.score))
         },
     );
-    table(&[Text("parameter"), Number("value"), Text("searched in")], rows) + &score
+    table(&[Text("parameter"), Number("value"), Prose("searched in")], rows) + &score
+}
+
+fn searched(parameter: &Parameter) -> String {
+    let mut parts = vec![range(&parameter.range())];
+    parts.extend(parameter.axis().log.then(|| "log scale".into()));
+    if let Domain::List { length, .. } = parameter.domain {
+        parts.push(format!("{} to {} elements", length.low, length.high));
+    }
+    parts.extend(parameter.dynamic.then(|| "dynamic".into()));
+    parts.join(", ")
 }
 
 pub fn confirmation(summary: &Summary) -> String {
