@@ -4,6 +4,8 @@
 //! of runs, so that a clear result ends the study early. The rest pays for Welch's test at the
 //! planned end, which so keeps nearly all its power.
 
+use std::cell::LazyCell;
+
 use dacd_models::stats::{self, Student};
 use dacd_study::{Confirmation, Estimate, History, Phase, Run, Verdict, Winner};
 
@@ -47,11 +49,7 @@ pub fn confirmation(
     let failures =
         [&fixed, &steered].map(|arm| arm.iter().filter(|run| run.score.is_none()).count());
     let failed = failures[0] + failures[1];
-    let failure = if failed > 0 { failure_gain(history) } else { 0.0 };
-    let gains = |arm: &[&Run]| -> Vec<f64> {
-        arm.iter().map(|run| history.gain(run).unwrap_or(failure)).collect()
-    };
-    let (fixed, steered) = (gains(&fixed), gains(&steered));
+    let (fixed, steered) = (gains(history, &fixed), gains(history, &steered));
     let score = |gains: &[f64], failed| {
         let mean = history.direction.orient(stats::mean(gains));
         let margin = Student::of(gains)
@@ -86,9 +84,13 @@ pub fn confirmation(
     })
 }
 
-fn failure_gain(history: &History) -> f64 {
-    let outcomes = history.outcomes(&[Phase::Search, Phase::Control, Phase::Confirm]);
-    outcomes.iter().map(|outcome| outcome.gain).fold(f64::INFINITY, f64::min)
+/// The gains of finished runs. A failed one counts as the study's worst outcome.
+fn gains(history: &History, runs: &[&Run]) -> Vec<f64> {
+    let failure = LazyCell::new(|| {
+        let outcomes = history.outcomes(&[Phase::Search, Phase::Control, Phase::Confirm]);
+        outcomes.iter().map(|outcome| outcome.gain).fold(f64::INFINITY, f64::min)
+    });
+    runs.iter().map(|run| history.gain(run).unwrap_or_else(|| *failure)).collect()
 }
 
 fn estimate(mean: f64, margin: Option<f64>, n: usize) -> Estimate {
@@ -98,16 +100,14 @@ fn estimate(mean: f64, margin: Option<f64>, n: usize) -> Estimate {
 /// The variance that collapses add to a policy's scores, judged by the control runs most like it,
 /// the latest. A short confirmation can easily miss every collapse, and would then be far too sure.
 fn collapse_variance(history: &History, fixed: &[f64], steered: &[f64]) -> f64 {
-    let runs = history.runs.iter().rev();
+    let runs = history.runs.iter().rev().map(|run| &**run);
     let control: Vec<_> =
         runs.filter(|r| r.phase == Phase::Control && r.state.is_finished()).collect();
     let latest = &control[..(control.len() * 2).div_ceil(3)];
     let (level, noise) = (stats::mean(steered), stats::variance(fixed).sqrt());
     // Worse than the incumbent, by far more than its noise and the policy's lead could explain.
     let floor = stats::mean(fixed) - COLLAPSE_DEPTH * noise.max(level - stats::mean(fixed));
-    let any_failed = latest.iter().any(|run| run.score.is_none());
-    let failure = if any_failed { failure_gain(history) } else { 0.0 };
-    let gains = latest.iter().map(|run| history.gain(run).unwrap_or(failure));
+    let gains = gains(history, latest).into_iter();
     let squares =
         gains.filter(|&gain| gain < floor).fold(0.0, |sum, gain| sum + (level - gain).powi(2));
     squares / latest.len().max(1) as f64

@@ -88,11 +88,7 @@ fn a_finished_study_can_be_read_every_way() {
 fn a_study_without_runs_says_so_every_way() {
     let lab = Lab::new();
     assert!(lab.text("studies").contains("no studies yet"));
-    lab.write(
-        "study.toml",
-        "name = 's'\nruns = 9\nspace.x = { low = 0, high = 1, dynamic = true }",
-    );
-    lab.text("create study.toml");
+    lab.create("name = 's'\nruns = 9\nspace.x = { low = 0, high = 1, dynamic = true }");
     for (command, expected) in [
         ("show", "No run is complete yet"),
         ("runs", "no runs yet"),

@@ -45,8 +45,7 @@ fn assert_whole_history(lab: &Lab, runs: usize) {
 fn workers_train_on_through_repeated_kills_of_the_daemon() {
     let lab = Lab::new();
     let mut daemon = lab.serve();
-    lab.write("study.toml", &trainer_study(30));
-    lab.text("create study.toml");
+    lab.create(&trainer_study(30));
     let train = format!("train --task u --study quick --endpoint {}", lab.endpoint());
     let mut workers = [lab.spawn(&train), lab.spawn(&train)];
     for finished in [3, 9, 14, 20, 27] {
@@ -64,8 +63,7 @@ fn workers_train_on_through_repeated_kills_of_the_daemon() {
 fn a_killed_workers_run_is_lost_and_done_again() {
     let lab = Lab::new();
     let _daemon = lab.serve();
-    lab.write("study.toml", &trainer_study(2).replace("steps = 1500", ""));
-    lab.text("create study.toml");
+    lab.create(&trainer_study(2).replace("steps = 1500", ""));
     let worker = lab.spawn("train --task u --study quick --steps 100000000");
     until("it has a run", || count(&lab.json("runs quick"), "running") == 1);
     drop(worker);
@@ -78,8 +76,7 @@ fn a_killed_workers_run_is_lost_and_done_again() {
 fn an_interrupted_worker_is_resumed_and_its_reports_are_stored_once() {
     let lab = Lab::new();
     let _daemon = lab.serve();
-    lab.write("study.toml", &trainer_study(1).replace("1500", "30000"));
-    lab.text("create study.toml");
+    lab.create(&trainer_study(1).replace("1500", "30000"));
     let (study, mut worker) =
         (lab.client().join("quick").unwrap(), lab.spawn("train --task u --study quick"));
     until("it reports", || {
@@ -96,8 +93,7 @@ fn an_interrupted_worker_is_resumed_and_its_reports_are_stored_once() {
 fn flush_delivers_what_a_process_that_outlived_the_daemon_left() {
     let lab = Lab::new();
     let daemon = lab.serve();
-    lab.write("study.toml", &trainer_study(1).replace("1500", "30000"));
-    lab.text("create study.toml");
+    lab.create(&trainer_study(1).replace("1500", "30000"));
     let study = lab.client().join("quick").unwrap();
     study.start().unwrap().unwrap().finish(0.5).unwrap();
 

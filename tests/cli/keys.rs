@@ -18,8 +18,7 @@ fn serve_tcp(lab: &Lab) -> (Process, String) {
 fn a_known_key_works_and_every_other_is_told_why_not() {
     let lab = Lab::new();
     let (_daemon, endpoint) = serve_tcp(&lab);
-    lab.write("study.toml", &trainer_study(2));
-    lab.text("create study.toml");
+    lab.create(&trainer_study(2));
     lab.text("keys add late");
     let train = format!("train --task u --study quick --endpoint {endpoint} --key late.key");
     assert_eq!(lab.json(&train)["finished"], 2);

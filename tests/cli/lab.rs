@@ -37,6 +37,12 @@ impl Lab {
         std::fs::write(self.path(name), text).unwrap();
     }
 
+    /// Writes `study.toml`, and creates its study.
+    pub fn create(&self, study: &str) {
+        self.write("study.toml", study);
+        self.text("create study.toml");
+    }
+
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env_remove("DACD_ENDPOINT").env_remove("DACD_LOG");

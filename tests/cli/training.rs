@@ -62,8 +62,7 @@ fn bad_settings_and_unsuitable_studies_are_refused_before_any_run() {
 fn a_studys_run_scores_what_the_same_settings_score_alone() {
     let lab = Lab::new();
     let layers = "space.sac_layers = { low = 8, high = 24, integer = true, length = [1, 2] }";
-    lab.write("study.toml", &format!("{}\n{layers}", trainer_study(2).replace("1500", "4000")));
-    lab.text("create study.toml");
+    lab.create(&format!("{}\n{layers}", trainer_study(2).replace("1500", "4000")));
     lab.text("train --task large --study quick");
     let run = &lab.json("runs quick")[1];
     let (seed, config) = (&run["seed"], &run["config"]);
@@ -82,11 +81,7 @@ fn a_studys_run_scores_what_the_same_settings_score_alone() {
 #[test]
 fn a_crossed_band_is_closed_and_the_history_says_so() {
     let lab = Lab::new();
-    lab.write(
-        "study.toml",
-        &format!("{}\nspace.q_upper = {{ low = 0.4, high = 0.4 }}", trainer_study(1)),
-    );
-    lab.text("create study.toml");
+    lab.create(&format!("{}\nspace.q_upper = {{ low = 0.4, high = 0.4 }}", trainer_study(1)));
     lab.text("train --task u --study quick");
     assert_eq!(lab.json("runs quick")[0]["applied"]["q_lower"], 0.4);
 }
@@ -94,8 +89,7 @@ fn a_crossed_band_is_closed_and_the_history_says_so() {
 #[test]
 fn sigterm_interrupts_the_run_and_returns_its_budget() {
     let lab = Lab::new();
-    lab.write("study.toml", &trainer_study(1).replace("1500", "100000000"));
-    lab.text("create study.toml");
+    lab.create(&trainer_study(1).replace("1500", "100000000"));
     let mut worker = lab.spawn("train --task u --study quick");
     until("it has a run", || count(&lab.json("runs quick"), "running") == 1);
     worker.signal(Signal::TERM);

@@ -80,11 +80,15 @@ impl Study {
     }
 
     pub fn expire_waiters(&mut self, turn: &mut Turn) {
-        let overdue = |waiter: &mut Waiter| turn.now.steady - waiter.since >= PATIENCE;
-        let overdue = std::iter::from_fn(|| self.waiters.pop_front_if(overdue));
-        let tickets: Vec<_> =
-            if self.busy { Vec::new() } else { overdue.map(|w| w.ticket).collect() };
-        tickets.into_iter().for_each(|ticket| turn.reply(ticket, Ok(Reply::Wait {})));
+        // While a job is at work, its run may be moments away.
+        if self.busy {
+            return;
+        }
+        let now = turn.now.steady;
+        while let Some(waiter) = self.waiters.pop_front_if(|waiter| now - waiter.since >= PATIENCE)
+        {
+            turn.reply(waiter.ticket, Ok(Reply::Wait {}));
+        }
     }
 
     fn dismiss(&mut self, reply: Result<Reply, Refusal>, turn: &mut Turn) {
@@ -115,35 +119,37 @@ impl Study {
         self.busy = true;
         let spec = &self.record.spec;
         let (sampler, learner, steps) = (spec.sampler, learner(spec.learner), spec.steps);
-        let mut random = self.random(match step {
-            Step::Sample | Step::Propose => Stream::Run(self.tally.issued),
-            Step::Refine => Stream::Analysis,
-            Step::CloseSearch => Stream::Incumbent,
-            Step::CloseControl => Stream::Policy,
-        });
-        let (history, evidence, searched) =
-            (self.history.clone(), self.evidence(), self.tally.searched);
-        self.spawn(Purpose::Step(step), turn, move |archive| {
-            let random = &mut random;
-            Ok(match step {
-                Step::Sample => Output::Config(dacd_search::sample(sampler, &history, random)),
-                Step::Refine => Output::Proposals(dacd_search::refine(&history, random), searched),
-                Step::Propose => Output::Policy(evidence.map(|e| learner.propose(&e, random))),
-                Step::CloseControl => {
-                    Output::Policy(evidence.and_then(|e| learner.recommend(&e, random)))
-                }
-                Step::CloseSearch => {
-                    let best = dacd_search::incumbent(&history, random);
+        let (purpose, next_run) = (Purpose::Step(step), Stream::Run(self.tally.issued));
+        match step {
+            Step::Sample => self.spawn_fit(purpose, next_run, turn, move |history, random, _| {
+                Ok(Output::Config(dacd_search::sample(sampler, history, random)))
+            }),
+            Step::Refine => self.spawn_refinement(purpose, turn),
+            Step::CloseSearch => {
+                self.spawn_fit(purpose, Stream::Incumbent, turn, move |history, random, shelf| {
+                    let best = dacd_search::incumbent(history, random);
                     let mut start = None;
                     if let (Some(best), Some(_)) = (&best, history.space.dynamic().next()) {
-                        let traces = traces(archive, &history, |run| run.phase == Phase::Search)?;
+                        let traces = traces(shelf, history, |run| run.phase == Phase::Search)?;
                         let (space, config) = (history.space.clone(), best.config.clone());
                         start = Some(Policy::holding(space, config, steps, &traces));
                     }
-                    Output::Incumbent(best, start)
-                }
-            })
-        });
+                    Ok(Output::Incumbent(best, start))
+                })
+            }
+            Step::Propose => {
+                let (evidence, mut random) = (self.evidence(), self.random(next_run));
+                self.spawn(purpose, turn, move |_| {
+                    Ok(Output::Policy(evidence.map(|e| learner.propose(&e, &mut random))))
+                });
+            }
+            Step::CloseControl => {
+                let (evidence, mut random) = (self.evidence(), self.random(Stream::Policy));
+                self.spawn(purpose, turn, move |_| {
+                    Ok(Output::Policy(evidence.and_then(|e| learner.recommend(&e, &mut random))))
+                });
+            }
+        }
     }
 
     pub fn job_finished(&mut self, finished: Finished, turn: &mut Turn) {
@@ -180,7 +186,8 @@ impl Study {
             }
             (Step::Refine, Output::Proposals(proposals, searched)) => {
                 self.record.refined_at = searched;
-                self.move_bounds(proposals, false, turn);
+                self.move_bounds(proposals, false);
+                self.save(turn);
             }
             (Step::CloseSearch, Output::Incumbent(best, start)) => {
                 // What could not be confirmed does not replace what was.

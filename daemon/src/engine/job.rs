@@ -150,6 +150,18 @@ impl Study {
         stream(self.record.spec.seed, which.index())
     }
 
+    /// Spawns work on a snapshot of the history, with one of the study's random streams.
+    pub fn spawn_fit(
+        &self,
+        purpose: Purpose,
+        which: Stream,
+        turn: &mut Turn,
+        fit: impl FnOnce(&History, &mut Random, Shelf) -> Result<Output, Refusal> + Send + 'static,
+    ) {
+        let (history, mut random) = (self.history.clone(), self.random(which));
+        self.spawn(purpose, turn, move |shelf| fit(&history, &mut random, shelf));
+    }
+
     pub fn spawn(
         &self,
         purpose: Purpose,

@@ -111,9 +111,8 @@ impl Study {
                 if let best @ Some(_) = self.best() {
                     return self.with_best(call, best, turn).map(Some);
                 }
-                let (history, mut random) = (self.history.clone(), self.random(Stream::Incumbent));
-                self.spawn(purpose, turn, move |_| {
-                    Ok(Output::Incumbent(dacd_search::incumbent(&history, &mut random), None))
+                self.spawn_fit(purpose, Stream::Incumbent, turn, |history, random, _| {
+                    Ok(Output::Incumbent(dacd_search::incumbent(history, random), None))
                 });
             }
             Request::Reports { run, from, .. } => {
@@ -129,12 +128,8 @@ impl Study {
                 });
             }
             Request::Explain { .. } => {
-                let (history, mut random) = (self.history.clone(), self.random(Stream::Analysis));
-                self.spawn(purpose, turn, move |_| {
-                    Ok(Output::Reply(Reply::Explanation(dacd_search::explain(
-                        &history,
-                        &mut random,
-                    ))))
+                self.spawn_fit(purpose, Stream::Analysis, turn, |history, random, _| {
+                    Ok(Output::Reply(Reply::Explanation(dacd_search::explain(history, random))))
                 });
             }
             Request::Refine { .. } => {
@@ -143,11 +138,7 @@ impl Study {
                 {
                     return Ok(Some(Reply::Proposals(proposals.clone())));
                 }
-                let (history, mut random) = (self.history.clone(), self.random(Stream::Analysis));
-                let searched = self.tally.searched;
-                self.spawn(purpose, turn, move |_| {
-                    Ok(Output::Proposals(dacd_search::refine(&history, &mut random), searched))
-                });
+                self.spawn_refinement(purpose, turn);
             }
             Request::Schedule { .. } => self.spawn_schedule(purpose, turn),
             _ => return Ok(Some(Reply::Overview(self.overview()))),
@@ -157,21 +148,20 @@ impl Study {
 
     fn spawn_schedule(&self, purpose: Purpose, turn: &mut Turn) {
         let chosen = self.answering_round().policy;
-        let (policy, evidence) = (chosen.map(|id| self.policies[id.0].clone()), self.evidence());
-        let (history, learner) = (self.history.clone(), learner(self.record.spec.learner));
-        let mut random = self.random(Stream::Policy);
-        self.spawn(purpose, turn, move |shelf| {
-            let policy =
-                policy.or_else(|| Some(learner.recommend(&evidence?, &mut random)?.into()));
+        let policy = chosen.map(|id| self.policies[id.0].clone());
+        let evidence = if policy.is_none() { self.evidence() } else { None };
+        let learner = learner(self.record.spec.learner);
+        self.spawn_fit(purpose, Stream::Policy, turn, move |history, random, shelf| {
+            let policy = policy.or_else(|| Some(learner.recommend(&evidence?, random)?.into()));
             let Some(policy) = policy else {
                 return Ok(Output::Reply(Reply::Schedule(Schedule::default())));
             };
-            let own = traces(shelf, &history, |run| chosen.is_some() && run.policy == chosen)?;
+            let own = traces(shelf, history, |run| chosen.is_some() && run.policy == chosen)?;
             let schedule = match own.is_empty() {
                 false => schedule(&policy, &own, false),
                 true => schedule(
                     &policy,
-                    &traces(shelf, &history, |run| run.phase == Phase::Control)?,
+                    &traces(shelf, history, |run| run.phase == Phase::Control)?,
                     true,
                 ),
             };
@@ -194,7 +184,7 @@ impl Study {
             Output::Incumbent(best, _) => self.with_best(call, best, turn).map(Some),
             Output::Proposals(mut proposals, _) => {
                 if let Request::Refine { apply: true, .. } = call.request {
-                    proposals = self.move_bounds(proposals, true, turn);
+                    proposals = self.move_bounds(proposals, true);
                     self.record.last_applied = Some((call.id, proposals.clone()));
                     self.save(turn);
                 }

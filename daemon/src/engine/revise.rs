@@ -4,6 +4,7 @@ use dacd_protocol::{Refusal, RefusalKind, Reply, Stage};
 use dacd_study::{Action, BoundChange, Domain, Parameter, Proposal, Space, Spec};
 
 use super::Turn;
+use super::job::{Output, Purpose, Stream};
 use super::plan::FEWEST_TO_DIVIDE;
 use super::study::Study;
 
@@ -88,14 +89,16 @@ impl Study {
         self.record.space = space;
     }
 
+    pub fn spawn_refinement(&self, purpose: Purpose, turn: &mut Turn) {
+        let searched = self.tally.searched;
+        self.spawn_fit(purpose, Stream::Analysis, turn, move |history, random, _| {
+            Ok(Output::Proposals(dacd_search::refine(history, random), searched))
+        });
+    }
+
     /// Makes the proposals that move something; a widening only if the user `asked`. Returns them
-    /// with any that would break a constraint turned into `keep`.
-    pub fn move_bounds(
-        &mut self,
-        mut proposals: Vec<Proposal>,
-        asked: bool,
-        turn: &mut Turn,
-    ) -> Vec<Proposal> {
+    /// with any that would break a constraint turned into `keep`. The caller saves the study.
+    pub fn move_bounds(&mut self, mut proposals: Vec<Proposal>, asked: bool) -> Vec<Proposal> {
         for proposal in
             proposals.iter_mut().filter(|p| p.to != p.from && (asked || p.action != Action::Widen))
         {
@@ -118,7 +121,6 @@ impl Study {
                 .push(BoundChange { proposal: proposal.clone(), after_runs: self.tally.spent });
             self.revision += 1;
         }
-        self.save(turn);
         proposals
     }
 }
