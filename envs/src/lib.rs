@@ -1,5 +1,7 @@
-//! Goal-conditioned environments: a DC motor, and a ball in a maze.
+//! Goal-conditioned environments: a DC motor, and a ball in a maze. [`dac`] has benchmarks for
+//! policies that set an algorithm's parameters.
 
+pub mod dac;
 mod environment;
 mod map;
 mod maze;
