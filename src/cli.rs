@@ -79,13 +79,39 @@ pub enum Command {
         #[arg(long)]
         apply: bool,
     },
-    /// Chart what the best policy does over training
-    Schedule {
+    /// Chart what a policy does over training, and what it reacts to
+    Schedule(Schedule),
+    /// List the versions of a study's policy, or export one
+    Policy {
         /// The study's name
         study: String,
+        /// Write the winner to this file, which runs with no daemon
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+        /// Write this version instead
+        #[arg(long, value_name = "N", requires = "out")]
+        version: Option<usize>,
     },
     /// Deliver reports that ended processes could not
     Flush,
+}
+
+#[derive(Debug, Args)]
+pub struct Schedule {
+    /// The study's name
+    pub study: String,
+    /// This version of the policy [default: the best, winner or not]
+    #[arg(long, value_name = "N")]
+    pub version: Option<usize>,
+    /// The values that this one run applied
+    #[arg(long, value_name = "ID", conflicts_with_all = ["version", "instance"])]
+    pub run: Option<usize>,
+    /// Only on this instance
+    #[arg(long, value_name = "NAME")]
+    pub instance: Option<String>,
+    /// Write the median course to this CSV file instead
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]
@@ -106,8 +132,8 @@ pub struct Demo {
 
 #[derive(Debug, Args)]
 pub struct Train {
-    /// A built-in task
-    #[arg(long, value_name = "T", required_unless_present = "map", value_parser = PossibleValuesParser::new(Task::NAMES))]
+    /// A built-in task; not for a study whose instances name its tasks
+    #[arg(long, value_name = "T", required_unless_present_any = ["map", "study"], value_parser = PossibleValuesParser::new(Task::NAMES))]
     pub task: Option<String>,
     /// A file with a maze of your own, in place of a task
     #[arg(long, value_name = "FILE", conflicts_with = "task")]
@@ -118,15 +144,21 @@ pub struct Train {
     /// Change a setting; a list is written [64,64]
     #[arg(long, value_name = "NAME=VALUE")]
     pub set: Vec<String>,
-    /// The run's length [default: the study's, or else the task's]
+    /// The run's length [default: the study's or the policy's, or else the task's]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=1_000_000_000))]
     pub steps: Option<u64>,
     /// Work for this study until it is over
     #[arg(long, value_name = "NAME")]
     pub study: Option<String>,
     /// Run the study's winner once instead
-    #[arg(long, requires = "study")]
+    #[arg(long, requires = "study", group = "steered")]
     pub deploy: bool,
+    /// Follow a file from `dacd policy --out`, with no daemon
+    #[arg(long, value_name = "FILE", conflicts_with = "study", group = "steered")]
+    pub policy: Option<PathBuf>,
+    /// Tell the policy a feature of this task
+    #[arg(long, value_name = "NAME=VALUE", requires = "steered")]
+    pub feature: Vec<String>,
     /// Stop when standard input closes, so as not to outlive the process that started this one
     #[arg(long, hide = true)]
     pub tethered: bool,

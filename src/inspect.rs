@@ -56,12 +56,6 @@ pub fn refine(common: &Common, study: &str, apply: bool) -> Result<()> {
     common.print(&result, |_| format!("{}\n{ending}", text::proposals(&proposals)))
 }
 
-pub fn schedule(common: &Common, study: &str) -> Result<()> {
-    let study = common.connect()?.join(study)?;
-    let summary = study.summary()?;
-    common.print(&study.schedule()?, |schedule| text::schedule(schedule, &summary))
-}
-
 pub fn flush(common: &Common) -> Result<()> {
     let (mut delivered, mut failures) = (0, Vec::new());
     for flushed in dacd_client::flush() {

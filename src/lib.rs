@@ -5,6 +5,7 @@ mod demo;
 mod inspect;
 mod keys;
 mod output;
+mod policies;
 mod progress;
 mod run;
 mod serve;
@@ -21,6 +22,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use crate::cli::{Cli, Command};
+pub use crate::train::{Course, Trained};
 
 /// The shell's convention for a command ended by Ctrl-C.
 const INTERRUPTED: u8 = 130;
@@ -61,7 +63,10 @@ fn run(Cli { command, common }: Cli) -> Result<()> {
         Command::Runs { study, deployed } => inspect::runs(&common, &study, deployed),
         Command::Explain { study } => inspect::explain(&common, &study),
         Command::Refine { study, apply } => inspect::refine(&common, &study, apply),
-        Command::Schedule { study } => inspect::schedule(&common, &study),
+        Command::Schedule(arguments) => policies::schedule(&common, arguments),
+        Command::Policy { study, out, version } => {
+            policies::policy(&common, &study, out.as_deref(), version)
+        }
         Command::Flush => inspect::flush(&common),
     }
 }

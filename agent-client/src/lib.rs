@@ -30,10 +30,12 @@ mod status;
 mod study;
 
 pub use client::{Client, Flushed, default_folder, flush};
+pub use dacd_policies::{Pilot, Policy};
 pub use dacd_protocol::{Assignment, Endpoint, Overview, Refusal, RefusalKind, Stage, Summary};
 pub use dacd_study::{
-    Best, Config, Declaration, Direction, Exchange, Explanation, Phase, Proposal, Report,
-    Run as RunRecord, RunId, RunState, Schedule, Spec, Value,
+    Best, Config, Declaration, Direction, Exchange, Explanation, Instance, LearnerName, Metrics,
+    Phase, PolicyId, Proposal, Report, Run as RunRecord, RunId, RunState, Schedule, Selection,
+    Spec, Value, Version,
 };
 pub use link::interrupt_when;
 pub use run::Run;

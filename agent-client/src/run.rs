@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dacd_protocol::{Assignment, Ending, Reply, Request};
-use dacd_study::{Config, Phase, Report, RunId};
+use dacd_study::{Config, Metrics, Phase, Report, RunId};
 
 use crate::Error;
 use crate::link::Link;
@@ -50,7 +50,17 @@ impl Run {
         self.assignment.seed
     }
 
-    /// The study's run length, if it declares one.
+    /// The instance to train on, if the study lists any.
+    pub fn instance(&self) -> Option<&str> {
+        self.assignment.instance.as_deref()
+    }
+
+    /// That instance's features. The policy knows them, so they need not be reported.
+    pub fn features(&self) -> &Metrics {
+        &self.assignment.features
+    }
+
+    /// The run's length, if its instance or its study declares one.
     pub fn steps(&self) -> Option<u64> {
         self.assignment.steps
     }

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use dacd_protocol::{Overview, Page, RefusalKind, Reply, Request, Summary};
-use dacd_study::{Best, Exchange, Explanation, Phase, Proposal, RunId, Schedule};
+use dacd_study::{
+    Best, Exchange, Explanation, Phase, PolicyId, Proposal, RunId, Schedule, Selection, Version,
+};
 
 use crate::link::Link;
-use crate::{Error, Run, RunRecord, reply_as};
+use crate::{Error, Policy, Run, RunRecord, reply_as};
 
 /// Each wait for a run takes about a second.
 const WAITS_BEFORE_WARNING: u64 = 5;
@@ -61,7 +63,14 @@ impl Study {
 
     /// A run of the winner, frozen, outside the budget.
     pub fn deploy(&self, seed: u64) -> Result<Run, Error> {
-        let reply = self.link.ask(Request::Deploy { study: self.name.clone(), seed })?;
+        self.deploy_on(None, seed)
+    }
+
+    /// Like [`deploy`](Self::deploy), on one of the study's instances. For any other instance,
+    /// report its features as metrics.
+    pub fn deploy_on(&self, instance: Option<&str>, seed: u64) -> Result<Run, Error> {
+        let (study, instance) = (self.name.clone(), instance.map(String::from));
+        let reply = self.link.ask(Request::Deploy { study, seed, instance })?;
         Ok(Run::new(self.link.clone(), reply_as!(reply, Run)?))
     }
 
@@ -127,7 +136,31 @@ impl Study {
 
     /// What the best policy does over training, whether or not it won.
     pub fn schedule(&self) -> Result<Schedule, Error> {
-        reply_as!(self.link.ask(Request::Schedule { study: self.name.clone() })?, Schedule)
+        self.schedule_of(Selection::default())
+    }
+
+    /// The schedule of one version of the policy, one instance or one run.
+    pub fn schedule_of(&self, select: Selection) -> Result<Schedule, Error> {
+        reply_as!(self.link.ask(Request::Schedule { study: self.name.clone(), select })?, Schedule)
+    }
+
+    /// The stored versions of its policy, oldest first.
+    pub fn versions(&self) -> Result<Vec<Version>, Error> {
+        all_pages(|from| {
+            reply_as!(
+                self.link.ask(Request::Versions { study: self.name.clone(), from })?,
+                Versions
+            )
+        })
+    }
+
+    /// A version of its policy with its number, to keep and to run with no daemon. By default it is
+    /// the winner, which holds the incumbent if no policy beat that.
+    pub fn policy(&self, version: Option<PolicyId>) -> Result<(PolicyId, Policy), Error> {
+        match self.link.ask(Request::Policy { study: self.name.clone(), version })? {
+            Reply::Policy { version, policy } => Ok((version, *policy)),
+            other => Err(Error::Client(format!("the daemon gave an odd reply: {other:?}"))),
+        }
     }
 }
 

@@ -4,10 +4,9 @@ use faer::linalg::solvers::{DenseSolveCore, Llt, Solve};
 use faer::{Mat, Side};
 
 use crate::kernel::{ADDITIVE, FIRST_GROUP, JOINT, Kernel, Layout, NOISE};
+use crate::rprop::most_probable;
 use crate::stats;
 
-/// Steps of the hyperparameter search. Predictions have stopped changing well before the last.
-const FIT_STEPS: usize = 20;
 /// Log hyperparameters stay in this range, which keeps the covariance matrix positive definite.
 const LOG_RANGE: (f64, f64) = (-12.0, 6.0);
 
@@ -24,7 +23,7 @@ pub struct Prediction {
 pub struct Gp {
     kernel: Kernel,
     factor: Llt<f64>,
-    /// The inverse covariance times the standardised targets. Pending points weigh nothing.
+    /// The inverse covariance times the standardised targets.
     weights: Vec<f64>,
     centre: f64,
     spread: f64,
@@ -44,15 +43,6 @@ impl Gp {
         let factor = factorise(&kernel);
         let weights = factor.solve(&targets).col_as_slice(0).to_vec();
         Self { kernel, factor, weights, centre, spread }
-    }
-
-    /// Counts on results that are still to come: the uncertainty around these points shrinks,
-    /// and the mean stays.
-    pub fn await_results(&mut self, points: &[Vec<f64>]) {
-        if !points.is_empty() {
-            self.kernel.extend(points);
-            self.factor = factorise(&self.kernel);
-        }
     }
 
     /// The standard deviation of an observation around the noise-free value.
@@ -123,22 +113,13 @@ fn prior(index: usize) -> (f64, f64) {
     }
 }
 
-/// Climbs by resilient propagation, which needs only the gradient's signs and no line search.
 fn maximise_posterior(kernel: &mut Kernel, targets: &Mat<f64>) {
-    let mut logs: Vec<f64> = (0..kernel.scales.len()).map(|index| prior(index).0).collect();
-    let mut steps = vec![0.5f64; logs.len()];
-    let mut last = vec![0.0; logs.len()];
-    for _ in 0..FIT_STEPS {
-        kernel.scales = logs.iter().map(|log| log.exp()).collect();
-        for (index, slope) in likelihood_gradient(kernel, targets).into_iter().enumerate() {
-            let (mean, sd) = prior(index);
-            let sign = (slope - (logs[index] - mean) / (sd * sd)).signum();
-            let turned = sign * last[index] < 0.0;
-            steps[index] = (steps[index] * if turned { 0.5 } else { 1.2 }).min(1.5);
-            last[index] = if turned { 0.0 } else { sign };
-            logs[index] = (logs[index] + sign * steps[index]).clamp(LOG_RANGE.0, LOG_RANGE.1);
-        }
-    }
+    let priors: Vec<_> = (0..kernel.scales.len()).map(prior).collect();
+    let logs =
+        most_probable(priors.iter().map(|prior| prior.0).collect(), &priors, LOG_RANGE, |logs| {
+            kernel.scales = logs.iter().map(|log| log.exp()).collect();
+            likelihood_gradient(kernel, targets)
+        });
     kernel.scales = logs.iter().map(|log| log.exp()).collect();
 }
 

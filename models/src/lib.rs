@@ -1,14 +1,21 @@
-//! Maths that knows no studies: a random forest, TreeSHAP, a Gaussian process and statistics.
+//! Maths that knows no studies: forests, TreeSHAP, a Gaussian process, Markov chains and statistics.
 
+mod arms;
+mod chain;
 mod forest;
 mod gp;
 mod kernel;
+mod linear;
+mod rprop;
 mod shap;
 pub mod stats;
 
+pub use arms::{ArmData, ArmForest, FOLDS, Observation, Smoothing, Validation};
+pub use chain::{Move, chain_values};
 pub use forest::{Forest, Node, Tree};
 pub use gp::{Gp, Prediction};
 pub use kernel::Layout;
+pub use linear::{Linear, WeightPrior};
 pub use shap::shap_values;
 
 use rand::{RngExt, SeedableRng};

@@ -36,17 +36,6 @@ fn it_finds_the_noise_level_and_predicts_within_its_own_uncertainty() {
 }
 
 #[test]
-fn pending_results_lower_the_uncertainty_and_leave_the_mean() {
-    let (mut gp, point) = (fitted(0.1), points(1, 3));
-    let before = gp.predict(&point)[0];
-    gp.await_results(&point);
-    let after = gp.predict(&point)[0];
-    let expected = (before.sd.powi(-2) + gp.noise().powi(-2)).powf(-0.5);
-    assert_eq!(after.mean, before.mean);
-    assert!((after.sd - expected).abs() < 1e-8);
-}
-
-#[test]
 fn equal_targets_and_single_points_give_that_value() {
     for count in [1, 7] {
         let gp = Gp::fit(Layout::separate((0..6).collect()), &points(count, 0), &vec![0.1; count]);

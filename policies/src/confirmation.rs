@@ -5,6 +5,7 @@
 //! planned end, which so keeps nearly all its power.
 
 use std::cell::LazyCell;
+use std::collections::BTreeMap;
 
 use dacd_models::stats::{self, Student};
 use dacd_study::{Confirmation, Estimate, History, Phase, Run, Verdict, Winner};
@@ -41,7 +42,11 @@ pub fn confirmation(
     };
     let (mut fixed, mut steered) = (arm(false), arm(true));
     let at_end = (fixed.len() + steered.len()) as u64 >= planned;
-    if has_policy && !at_end {
+    // Runs on one instance are alike, so both arms must have the same ones, and compare in pairs.
+    let is_paired = has_policy && fixed.iter().any(|run| run.instance.is_some());
+    if is_paired {
+        (fixed, steered) = pairs(fixed, steered);
+    } else if has_policy && !at_end {
         let pairs = fixed.len().min(steered.len());
         fixed.truncate(pairs);
         steered.truncate(pairs);
@@ -62,8 +67,10 @@ pub fn confirmation(
     let policy = score(&steered, failures[1]);
     let collapses =
         if policy.is_some() { collapse_variance(history, &fixed, &steered) } else { 0.0 };
-    let difference = policy
-        .map(|_| Estimate { failed, ..difference(&fixed, &steered, collapses, alpha, at_end) });
+    let difference = policy.map(|_| Estimate {
+        failed,
+        ..difference(&fixed, &steered, is_paired, collapses, alpha, at_end)
+    });
     let verdict = match difference.and_then(|difference| difference.ci) {
         Some([low, _]) if low > 0.0 => Verdict::Better,
         Some([_, high]) if high < 0.0 => Verdict::Worse,
@@ -79,9 +86,22 @@ pub fn confirmation(
         verdict,
         winner: if ahead { Winner::Dynamic } else { Winner::Static },
         runs_to_decide: undecided
-            .then(|| runs_to_decide(&fixed, &steered, collapses, alpha / 2.0))
+            .then(|| runs_to_decide(&fixed, &steered, is_paired, collapses, alpha / 2.0))
             .flatten(),
     })
+}
+
+/// Each run of the incumbent with the earliest free run of the policy on the same instance.
+fn pairs<'a>(fixed: Vec<&'a Run>, mut steered: Vec<&'a Run>) -> (Vec<&'a Run>, Vec<&'a Run>) {
+    let pair = |run: &'a Run| {
+        let partner = steered.iter().position(|other| other.instance == run.instance)?;
+        Some((run, steered.remove(partner)))
+    };
+    fixed.into_iter().filter_map(pair).unzip()
+}
+
+fn differences(fixed: &[f64], steered: &[f64]) -> Vec<f64> {
+    steered.iter().zip(fixed).map(|(a, b)| a - b).collect()
 }
 
 /// The gains of finished runs. A failed one counts as the study's worst outcome.
@@ -107,41 +127,63 @@ fn collapse_variance(history: &History, fixed: &[f64], steered: &[f64]) -> f64 {
     let (level, noise) = (stats::mean(steered), stats::variance(fixed).sqrt());
     // Worse than the incumbent, by far more than its noise and the policy's lead could explain.
     let floor = stats::mean(fixed) - COLLAPSE_DEPTH * noise.max(level - stats::mean(fixed));
-    let gains = gains(history, latest).into_iter();
-    let squares =
-        gains.filter(|&gain| gain < floor).fold(0.0, |sum, gain| sum + (level - gain).powi(2));
+    let mut gains = gains(history, latest);
+    // Instances differ in level, so a run on one is judged against the others there.
+    let mut by_instance = BTreeMap::<_, Vec<usize>>::new();
+    let named =
+        latest.iter().enumerate().filter_map(|(row, run)| Some((row, run.instance.as_ref()?)));
+    named.for_each(|(row, name)| by_instance.entry(name).or_default().push(row));
+    for rows in by_instance.values() {
+        let usual = stats::quantile(
+            &stats::sorted(&rows.iter().map(|&row| gains[row]).collect::<Vec<_>>()),
+            0.5,
+        );
+        rows.iter().for_each(|&row| gains[row] += level - usual);
+    }
+    let squares = gains
+        .into_iter()
+        .filter(|&gain| gain < floor)
+        .fold(0.0, |sum, gain| sum + (level - gain).powi(2));
     squares / latest.len().max(1) as f64
 }
 
 fn difference(
     fixed: &[f64],
     steered: &[f64],
+    is_paired: bool,
     least_variance: f64,
     alpha: f64,
     at_end: bool,
 ) -> Estimate {
     let pairs = fixed.len().min(steered.len());
     let doubt = |test: Student| test.no_surer_than((least_variance / pairs as f64).sqrt());
+    let paired = Student::of(&differences(fixed, steered));
     let margin = if at_end {
-        let test = Student::difference(steered, fixed).map(doubt);
+        let test = if is_paired { paired } else { Student::difference(steered, fixed) }.map(doubt);
         let test = test.filter(|test| test.error > 0.0 || pairs >= FEWEST_ALIKE);
         test.map(|test| test.margin(alpha * (1.0 - EARLY_SHARE)))
     } else {
-        let differences: Vec<f64> = steered.iter().zip(fixed).map(|(a, b)| a - b).collect();
-        Student::of(&differences)
-            .map(doubt)
-            .and_then(|test| test.anytime_margin(alpha * EARLY_SHARE))
+        paired.map(doubt).and_then(|test| test.anytime_margin(alpha * EARLY_SHARE))
     };
     estimate(stats::mean(steered) - stats::mean(fixed), margin, pairs)
 }
 
 /// The size of a confirmation that would show the difference seen, if it is real.
-fn runs_to_decide(fixed: &[f64], steered: &[f64], least_variance: f64, alpha: f64) -> Option<u64> {
+fn runs_to_decide(
+    fixed: &[f64],
+    steered: &[f64],
+    is_paired: bool,
+    least_variance: f64,
+    alpha: f64,
+) -> Option<u64> {
     let gap = Student::difference(steered, fixed).filter(|test| test.mean != 0.0)?.mean;
     let critical = stats::normal_quantile(1.0 - alpha * (1.0 - EARLY_SHARE) / 2.0);
     let z = critical + stats::normal_quantile(POWER);
-    let pairs =
-        (z / gap).powi(2) * (stats::variance(fixed) + stats::variance(steered)).max(least_variance);
+    let variance = match is_paired {
+        true => stats::variance(&differences(fixed, steered)),
+        false => stats::variance(fixed) + stats::variance(steered),
+    };
+    let pairs = (z / gap).powi(2) * variance.max(least_variance);
     // The second term is Guenther's allowance for estimating the variance.
     let pairs = (pairs + critical * critical / 4.0).ceil().max(FEWEST_ALIKE as f64);
     // A smaller confirmation would not be allowed to replace this one.

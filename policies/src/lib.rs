@@ -1,14 +1,24 @@
-//! Dynamic policies, the learner that finds them, and the confirmation that judges them.
+//! Dynamic policies, the learners that find them, and the confirmation that judges them.
 //!
-//! Everything here is a function of a [`History`](dacd_study::History) and a seed.
+//! Everything here is a function of a [`History`](dacd_study::History), its reports and a seed.
 
+mod auto;
 mod confirmation;
+mod file;
+mod helm;
 mod learner;
 mod policy;
+mod reactions;
 mod residual;
 mod schedule;
+mod signal;
+mod trace;
+mod value;
 
+pub use auto::learns_stepwise;
 pub use confirmation::confirmation;
-pub use learner::{Evidence, Learner, learner};
+pub use helm::{Helm, Pilot};
+pub use learner::{Earlier, Evidence, Learner, Proposed, Traces, Unreadable, learner};
 pub use policy::Policy;
-pub use schedule::{Trace, schedule};
+pub use schedule::{own_schedule, replayed_schedule};
+pub use trace::Trace;

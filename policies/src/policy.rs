@@ -1,43 +1,30 @@
-//! A residual policy: the incumbent, plus a course over training, plus feedback on metrics.
-
-use std::collections::BTreeMap;
+//! A policy: a rule that says what the dynamic parameters should be, and the guards around it.
 
 use dacd_models::stats;
-use dacd_study::{Config, Metrics, Space};
+use dacd_study::{Config, Instance, LearnerName, Metrics, Space};
 use serde::{Deserialize, Serialize};
 
 use crate::Trace;
+use crate::residual::Residual;
+use crate::signal::{Signal, signals};
+use crate::value::Greedy;
 
-/// Points of a course, evenly spaced from the start of a run to its end. Four can rise, hold and
-/// fall; more would cost runs that studies do not have.
-pub(crate) const KNOTS: usize = 4;
-/// Each metric adds a weight to learn for every parameter, so only this many are used.
-const MOST_SIGNALS: usize = 8;
-/// Standardised metrics are clipped here, so that a freak value cannot fling a parameter.
-const SIGNAL_RANGE: f64 = 2.0;
+/// Where a run stands when its policy decides.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Situation<'a> {
+    pub step: u64,
+    /// From 0 at the start of a run to 1 at its usual end.
+    pub progress: f64,
+    pub metrics: &'a Metrics,
+    /// The run's seed, from which a policy that explores draws.
+    pub seed: u64,
+}
 
-/// A metric that a policy may react to, and what is usual for it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Signal {
-    pub name: String,
-    median: f64,
-    spread: f64,
-}
-
-impl Signal {
-    /// A missing or non-finite metric reads as usual.
-    fn read(&self, metrics: &Metrics) -> f64 {
-        let value = metrics.get(&self.name).filter(|value| value.is_finite());
-        value.map_or(0.0, |v| ((v - self.median) / self.spread).clamp(-SIGNAL_RANGE, SIGNAL_RANGE))
-    }
-}
-
-/// One parameter's departure from the incumbent, in the unit interval of its limits.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Control {
-    pub knots: [f64; KNOTS],
-    /// The weight of each signal it reacts to.
-    pub feedback: BTreeMap<String, f64>,
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Rule {
+    Residual(Residual),
+    Greedy(Box<Greedy>),
 }
 
 /// Sets dynamic parameters from a run's progress and metrics. It holds all that it needs, so it
@@ -46,23 +33,44 @@ pub(crate) struct Control {
 pub struct Policy {
     pub(crate) space: Space,
     pub(crate) incumbent: Config,
+    /// The length of a run, if its study declared one.
+    pub(crate) steps: Option<u64>,
     /// The step at which progress reaches 1; unknown if runs never report.
     pub(crate) horizon: Option<u64>,
     pub(crate) signals: Vec<Signal>,
-    pub(crate) controls: BTreeMap<String, Control>,
+    pub(crate) rule: Rule,
+    pub(crate) learner: Option<LearnerName>,
+    /// The finished runs of its own study that it was learned from.
+    pub(crate) learned_from: usize,
+    /// Whether it falls back to the incumbent far outside the states it was learned from.
+    /// Candidates do not, since their runs are how new states come to be seen.
+    pub(crate) guarded: bool,
+    /// The hyperparameters of the model that proposed it, for the next proposal to reuse.
+    pub(crate) scales: Vec<f64>,
 }
 
 impl Policy {
     /// The policy that holds the incumbent, from which learners set out. It takes the metrics'
     /// usual values, and the length of a run unless `steps` gives it, from finished runs.
     pub fn holding(space: Space, incumbent: Config, steps: Option<u64>, traces: &[Trace]) -> Self {
-        let last_steps = traces.iter().filter_map(|trace| trace.exchanges.last());
-        let mut last_steps: Vec<u64> = last_steps.map(|last| last.report.step).collect();
-        last_steps.sort_unstable();
-        let usual = last_steps.get(last_steps.len() / 2).copied().filter(|&step| step > 0);
-        let controls =
-            space.dynamic().map(|(name, _)| (name.clone(), Control::default())).collect();
-        Self { space, incumbent, horizon: steps.or(usual), signals: signals(traces), controls }
+        let complete = traces.iter().filter(|trace| trace.gain.is_some());
+        let last_steps = complete.filter_map(|trace| Some(trace.last_step? as f64));
+        let last_steps = stats::sorted(&last_steps.collect::<Vec<_>>());
+        let usual = last_steps.get(last_steps.len() / 2).map(|&step| step as u64);
+        let horizon = steps.or(usual.filter(|&step| step > 0));
+        let (rule, signals) = (Rule::Residual(Residual::default()), signals(traces, horizon));
+        Self {
+            space,
+            incumbent,
+            steps,
+            horizon,
+            signals,
+            rule,
+            learner: None,
+            learned_from: 0,
+            guarded: false,
+            scales: Vec::new(),
+        }
     }
 
     /// The values it departs from.
@@ -70,38 +78,63 @@ impl Policy {
         &self.incumbent
     }
 
-    /// The dynamic parameters' values at a step. They keep their limits and constraints.
-    pub fn decide(&self, step: u64, metrics: &Metrics) -> Config {
-        let progress = self.horizon.map_or(0.0, |horizon| step as f64 / horizon as f64);
-        self.decide_at(progress, metrics)
+    /// The parameters it was learned for.
+    pub fn space(&self) -> &Space {
+        &self.space
     }
 
-    pub(crate) fn decide_at(&self, progress: f64, metrics: &Metrics) -> Config {
-        let position = progress.min(1.0) * (KNOTS - 1) as f64;
+    /// The length of a run, if its study declared one.
+    pub fn steps(&self) -> Option<u64> {
+        self.steps
+    }
+
+    /// Whether it has to be told that a run has this length. It need not if its own runs made their
+    /// last reports within the last tenth of that.
+    pub fn needs_length(&self, steps: u64) -> bool {
+        let is_usual = |horizon| (steps - steps / 10..=steps).contains(&horizon);
+        self.steps.map_or(!self.horizon.is_some_and(is_usual), |declared| declared != steps)
+    }
+
+    /// The learner it came from; none if it only holds the incumbent.
+    pub fn learner(&self) -> Option<LearnerName> {
+        self.learner
+    }
+
+    /// How many finished runs of its own study it was learned from.
+    pub fn learned_from(&self) -> usize {
+        self.learned_from
+    }
+
+    pub(crate) fn progress(&self, step: u64, instance: &Instance) -> f64 {
+        instance.steps.or(self.horizon).map_or(0.0, |horizon| step as f64 / horizon as f64)
+    }
+
+    /// Every parameter's value, within limits and constraints, and within reach of those `held`.
+    pub(crate) fn decide(&self, now: Situation, held: Option<&Config>) -> Config {
+        let is_lost = self.guarded && self.signals.iter().any(|signal| signal.is_far(now.metrics));
+        let wanted = match &self.rule {
+            _ if is_lost => Vec::new(),
+            Rule::Residual(residual) => residual.wanted(self, now),
+            Rule::Greedy(greedy) => greedy.wanted(self, now),
+        };
+        self.allowed(wanted, held, now.step)
+    }
+
+    /// The incumbent, with as much as is allowed of the places wanted on dynamic parameters' axes.
+    pub(crate) fn allowed(
+        &self,
+        wanted: Vec<Option<f64>>,
+        held: Option<&Config>,
+        step: u64,
+    ) -> Config {
         let mut values = self.incumbent.clone();
-        for (name, control) in &self.controls {
-            let [before, after] =
-                [position.floor(), position.ceil()].map(|k| control.knots[k as usize]);
-            let reaction = |s: &Signal| Some(control.feedback.get(&s.name)? * s.read(metrics));
-            let offset = before
-                + position.fract() * (after - before)
-                + self.signals.iter().filter_map(reaction).sum::<f64>();
-            if offset != 0.0 {
-                let parameter = &self.space.parameters()[name];
-                let number = parameter.axis().number(self.origin(name) + offset);
-                values.insert(name.clone(), parameter.value(number));
+        for ((name, parameter), number) in self.space.dynamic().zip(wanted) {
+            if let (Some(value), Some(number)) = (values.get_mut(name), number) {
+                *value = parameter.value(number);
             }
         }
-        self.space.repair_dynamic(&mut values, &self.incumbent);
-        values.retain(|name, _| self.controls.contains_key(name));
+        self.space.restrain(&mut values, &self.incumbent, held, step);
         values
-    }
-
-    /// How many courses and feedback weights it has. With none it holds the incumbent.
-    pub(crate) fn terms(&self) -> usize {
-        let terms =
-            |control: &Control| usize::from(control.knots != [0.0; KNOTS]) + control.feedback.len();
-        self.controls.values().map(terms).sum()
     }
 
     /// Where the incumbent lies in the unit interval of a parameter's limits.
@@ -109,31 +142,38 @@ impl Policy {
         let parameter = &self.space.parameters()[name];
         parameter.number(&self.incumbent[name]).map_or(0.5, |number| parameter.axis().unit(number))
     }
-}
 
-/// The metrics that vary; if there are too many, those whose level says most about the score.
-fn signals(traces: &[Trace]) -> Vec<Signal> {
-    let mut by_name: BTreeMap<&str, BTreeMap<usize, Vec<f64>>> = BTreeMap::new();
-    for (index, trace) in traces.iter().enumerate() {
-        for (name, &value) in trace.exchanges.iter().flat_map(|exchange| &exchange.report.metrics) {
-            if value.is_finite() {
-                by_name.entry(name).or_default().entry(index).or_default().push(value);
-            }
+    /// The same, without random actions.
+    pub fn frozen(&self) -> Self {
+        let mut policy = self.clone();
+        if let Rule::Greedy(greedy) = &mut policy.rule {
+            greedy.exploration = None;
         }
+        policy
     }
-    let describe = |(name, by_run): (&str, BTreeMap<usize, Vec<f64>>)| {
-        let values = stats::sorted(&by_run.values().flatten().copied().collect::<Vec<_>>());
-        // Half the central 68% is the standard deviation of a bell, and ignores a loss's spikes.
-        let central = (stats::quantile(&values, 0.84) - stats::quantile(&values, 0.16)) / 2.0;
-        let spread = if central > 0.0 { central } else { stats::variance(&values).sqrt() };
-        let pair = |(&run, values): (&usize, &Vec<f64>)| {
-            Some((stats::mean(values), traces[run].run.score?))
+
+    /// The same rule, guarded against states far from those of these runs.
+    pub(crate) fn guarded(mut self, traces: &[Trace]) -> Self {
+        self.signals.iter_mut().for_each(|signal| signal.widen(traces));
+        Self { guarded: true, ..self }
+    }
+
+    /// Another study's policy as a candidate for the study that sets out from `start`, if its rule
+    /// means the same there.
+    pub(crate) fn adopted(&self, start: &Self) -> Option<Self> {
+        let axes = |policy: &Self| -> Vec<_> {
+            let levels = |(name, p): (&String, &dacd_study::Parameter)| {
+                (name.clone(), p.axis(), p.scales().is_none().then(|| p.range()))
+            };
+            policy.space.dynamic().map(levels).collect()
         };
-        let (levels, scores): (Vec<_>, Vec<_>) = by_run.iter().filter_map(pair).unzip();
-        let signal = Signal { name: name.into(), median: stats::quantile(&values, 0.5), spread };
-        spread.is_normal().then(|| (stats::correlation(&levels, &scores).abs(), signal))
-    };
-    let mut ranked: Vec<_> = by_name.into_iter().filter_map(describe).collect();
-    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-    ranked.into_iter().take(MOST_SIGNALS).map(|(_, signal)| signal).collect()
+        let (rule, signals) = match &self.rule {
+            Rule::Residual(residual) => {
+                (Rule::Residual(residual.rebased(self, start)), &start.signals)
+            }
+            greedy if axes(self) == axes(start) => (greedy.clone(), &self.signals),
+            Rule::Greedy(_) => return None,
+        };
+        Some(Self { rule, signals: signals.clone(), learner: self.learner, ..start.clone() })
+    }
 }

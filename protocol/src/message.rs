@@ -1,7 +1,9 @@
 //! Requests and replies.
 
+use dacd_policies::Policy;
 use dacd_study::{
-    Config, Exchange, Explanation, Invalid, Phase, Proposal, Report, Run, RunId, Schedule, Spec,
+    Config, Exchange, Explanation, Invalid, Metrics, Phase, PolicyId, Proposal, Report, Run, RunId,
+    Schedule, Selection, Spec, Version,
 };
 use serde::{Deserialize, Serialize};
 
@@ -84,7 +86,12 @@ pub enum Request {
     /// Asks for a run. Answered by `Run`, `Wait` or `Over`.
     Start { study: String },
     /// Asks for a run of the winner. Answered by `Run`.
-    Deploy { study: String, seed: u64 },
+    Deploy {
+        study: String,
+        seed: u64,
+        #[serde(default)]
+        instance: Option<String>,
+    },
     /// Takes over a run that has no result yet. Answered by `Run`.
     Resume { study: String, run: RunId },
     /// Reports progress. Answered by `Values`.
@@ -123,8 +130,24 @@ pub enum Request {
         #[serde(default)]
         apply: bool,
     },
-    /// Asks for the best policy's schedule. Answered by `Schedule`.
-    Schedule { study: String },
+    /// Asks for a policy's schedule, by default the best one's. Answered by `Schedule`.
+    Schedule {
+        study: String,
+        #[serde(default)]
+        select: Selection,
+    },
+    /// Lists the versions of a study's policy. Answered by `Versions`.
+    Versions {
+        study: String,
+        #[serde(default)]
+        from: usize,
+    },
+    /// Asks for a version of the policy, by default the winner. Answered by `Policy`.
+    Policy {
+        study: String,
+        #[serde(default)]
+        version: Option<PolicyId>,
+    },
 }
 
 impl Request {
@@ -145,7 +168,9 @@ impl Request {
             | Self::Reports { study, .. }
             | Self::Explain { study }
             | Self::Refine { study, .. }
-            | Self::Schedule { study } => Some(study),
+            | Self::Schedule { study, .. }
+            | Self::Versions { study, .. }
+            | Self::Policy { study, .. } => Some(study),
         }
     }
 }
@@ -184,13 +209,19 @@ pub struct Assignment {
     pub phase: Phase,
     /// The seed to train with.
     pub seed: u64,
+    /// The instance to train on, if the study lists any.
+    pub instance: Option<String>,
+    /// That instance's features.
+    pub features: Metrics,
+    /// The version of the policy that steers it to its end, if any does.
+    pub policy: Option<PolicyId>,
     /// The values to start with.
     pub config: Config,
     /// The parameters that may change while it trains.
     pub dynamic: Vec<String>,
     /// Whether it was started before, so that there may be a checkpoint to load.
     pub resumed: bool,
-    /// The study's run length.
+    /// The run's length: its instance's, or else the study's.
     pub steps: Option<u64>,
     /// Seconds of silence after which the run counts as lost.
     pub lease: f64,
@@ -229,8 +260,17 @@ pub enum Reply {
     Explanation(Explanation),
     /// A proposal for each parameter's bounds.
     Proposals(Vec<Proposal>),
-    /// The best policy's schedule.
+    /// A policy's schedule.
     Schedule(Schedule),
+    /// Versions of a policy, oldest first.
+    Versions(Page<Version>),
+    /// A policy that runs with no daemon.
+    Policy {
+        /// Its version.
+        version: PolicyId,
+        /// All that it needs.
+        policy: Box<Policy>,
+    },
     /// The request had no effect.
     Error(Refusal),
 }
@@ -266,6 +306,13 @@ pub struct Refusal {
     pub kind: RefusalKind,
     /// For people.
     pub message: String,
+}
+
+impl Refusal {
+    /// Puts the place of the fault in front of the message.
+    pub fn at(self, place: &str) -> Self {
+        self.kind.because(format!("{place}: {}", self.message))
+    }
 }
 
 impl From<Invalid> for Refusal {

@@ -11,6 +11,7 @@ print(study.best())
 
 from dacd._client import Client, connect, local
 from dacd._native import __version__
+from dacd._policy import Policy
 from dacd._run import Run
 from dacd._study import Best, Study
 from dacd.errors import (
@@ -32,6 +33,7 @@ __all__ = [
     "InvalidError",
     "NotFoundError",
     "NotReadyError",
+    "Policy",
     "Run",
     "Study",
     "UnreachableError",

@@ -14,6 +14,7 @@ from dacd.errors import Error, InvalidError
 
 if TYPE_CHECKING:
     from dacd._client import Client
+    from dacd._policy import _Unrecorded
 
 
 class Run:
@@ -30,7 +31,13 @@ class Run:
     phase: str
     """`search`, `control`, `confirm` or `deploy`."""
     steps: int | None
-    """The study's run length, if it declares one."""
+    """Its length, if its instance or its study declares one."""
+    instance: str | None
+    """The name of the instance to train on, if the study lists any."""
+    features: dict[str, float]
+    """That instance's features. The policy knows them, so they need not be reported."""
+    version: int | None
+    """The version of the study's policy that steers it, if one does."""
     config: dict[str, Any]
     """Every parameter's current value. It follows `report`."""
     dynamic: frozenset[str]
@@ -40,7 +47,7 @@ class Run:
     should_stop: bool
     """Whether the daemon has no more use for it."""
 
-    def __init__(self, client: Client, native: _native.Run) -> None:
+    def __init__(self, client: Client | None, native: _native.Run | _Unrecorded) -> None:
         self._client = client
         self._native = native
         self._pid = os.getpid()
@@ -50,11 +57,15 @@ class Run:
         self.seed = assignment["seed"]
         self.phase = assignment["phase"]
         self.steps = assignment["steps"]
+        self.instance = assignment["instance"]
+        self.features = assignment["features"]
+        self.version = assignment["policy"]
         self.config = assignment["config"]
         self.dynamic = frozenset(assignment["dynamic"])
         self.resumed = assignment["resumed"]
         self.should_stop = False
-        client._runs.add(self)
+        if client is not None:
+            client._runs.add(self)
 
     @property
     def signalled(self) -> str | None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dacd import _native
 from dacd._plain import count
+from dacd._policy import Policy
 from dacd._run import Run
 
 if TYPE_CHECKING:
@@ -42,9 +43,12 @@ class Study:
     def __iter__(self) -> Iterator[Run]:
         return iter(self.start, None)
 
-    def deploy(self, seed: int = 0) -> Run:
-        """A run of the winner, frozen: no exploration, and outside the budget."""
-        return Run(self._client, self._native.deploy(count(seed, "seed")))
+    def deploy(self, seed: int = 0, instance: str | None = None) -> Run:
+        """A run of the winner, frozen: no exploration, and outside the budget.
+
+        `instance` names one of the study's. For any other, report its features as metrics.
+        """
+        return Run(self._client, self._native.deploy(count(seed, "seed"), instance))
 
     def resume(self, run_id: int) -> Run:
         """Takes over a run that has no result yet, such as one whose worker was killed."""
@@ -78,12 +82,33 @@ class Study:
         """A proposal for each parameter's bounds. With `apply` they are made."""
         return self._native.refine(apply)
 
-    def schedule(self) -> dict[str, Any]:
-        """What the best policy does over training, as `dacd schedule --json` gives it."""
-        return self._native.schedule()
+    def schedule(
+        self, *, version: int | None = None, run: int | None = None, instance: str | None = None
+    ) -> dict[str, Any]:
+        """What a policy does over training, as `dacd schedule --json` gives it.
+
+        By default it is the best policy, winner or not, over all its runs.
+        """
+        select = {"version": _number(version, "version"), "run": _number(run, "run")}
+        return self._native.schedule({**select, "instance": instance})
+
+    def versions(self) -> list[dict[str, Any]]:
+        """The stored versions of its policy, oldest first."""
+        return self._native.versions()
+
+    def policy(self, version: int | None = None) -> Policy:
+        """The winner, or another version, to keep and to run with no daemon.
+
+        If no policy beat the best fixed values, the winner holds those.
+        """
+        return Policy(self._native.policy(_number(version, "version")))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._client.study, (self.name,)
 
     def __repr__(self) -> str:
         return f"<dacd.Study {self.name!r}>"
+
+
+def _number(value: int | None, place: str) -> int | None:
+    return None if value is None else count(value, place)

@@ -7,6 +7,7 @@ use dacd_client::{Error, RunId, Spec};
 use pyo3::prelude::*;
 
 use crate::convert::{fetch, is_interrupted, read, wait};
+use crate::policy::Policy;
 use crate::run::Run;
 
 #[pyclass(frozen, module = "dacd._native")]
@@ -70,9 +71,9 @@ impl Study {
         wait(py, || self.0.start())?.map(|run| Run::new(py, run)).transpose()
     }
 
-    fn deploy(&self, py: Python, seed: &Bound<PyAny>) -> PyResult<Run> {
+    fn deploy(&self, py: Python, seed: &Bound<PyAny>, instance: Option<&str>) -> PyResult<Run> {
         let seed = read(seed)?;
-        Run::new(py, wait(py, || self.0.deploy(seed))?)
+        Run::new(py, wait(py, || self.0.deploy_on(instance, seed))?)
     }
 
     fn resume(&self, py: Python, run: &Bound<PyAny>) -> PyResult<Run> {
@@ -109,7 +110,17 @@ impl Study {
         fetch(py, || self.0.refine(apply))
     }
 
-    fn schedule<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        fetch(py, || self.0.schedule())
+    fn schedule<'py>(&self, py: Python<'py>, select: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let select = read(select)?;
+        fetch(py, || self.0.schedule_of(select))
+    }
+
+    fn versions<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        fetch(py, || self.0.versions())
+    }
+
+    fn policy(&self, py: Python, version: &Bound<PyAny>) -> PyResult<Policy> {
+        let version = read(version)?;
+        wait(py, || self.0.policy(version)).map(|(_, policy)| Policy(policy.into()))
     }
 }

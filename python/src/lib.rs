@@ -4,6 +4,7 @@
 
 mod client;
 mod convert;
+mod policy;
 mod run;
 
 use std::ffi::OsString;
@@ -22,5 +23,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(main, module)?)?;
     module.add_class::<client::Client>()?;
     module.add_class::<client::Study>()?;
+    module.add_class::<policy::Policy>()?;
+    module.add_class::<policy::Pilot>()?;
     module.add_class::<run::Run>()
 }

@@ -49,7 +49,7 @@ pub fn incumbent(history: &History, random: &mut Random) -> Option<Best> {
 }
 
 /// Makes every column span the unit interval, since limits may be far wider than what was tried.
-fn stretch(points: &mut [Vec<f64>]) {
+pub(crate) fn stretch(points: &mut [Vec<f64>]) {
     for column in 0..points[0].len() {
         let values = points.iter().map(|point| point[column]);
         let low = values.clone().fold(f64::INFINITY, f64::min);

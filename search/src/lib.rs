@@ -4,6 +4,7 @@
 
 mod analysis;
 mod cube;
+mod headroom;
 mod incumbent;
 mod parzen;
 mod refine;
@@ -11,6 +12,7 @@ mod sampler;
 mod tpe;
 
 pub use analysis::{MIN_RUNS, explain};
+pub use headroom::is_exhausted;
 pub use incumbent::incumbent;
 pub use refine::refine;
-pub use sampler::sample;
+pub use sampler::{sample, sample_after};

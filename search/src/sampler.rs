@@ -16,6 +16,9 @@ const PROBE_SHARE: f64 = 0.1;
 /// Uniform draws spent looking for a configuration not yet tried, in a discrete space.
 const UNTRIED_DRAWS: usize = 512;
 
+/// An earlier study's history counts as much as this many runs of a study's own.
+const EARLIER_WORTH: f64 = 12.0;
+
 /// A way to choose configurations.
 pub(crate) trait Sampler {
     /// At least one candidate for the next run, best first.
@@ -52,6 +55,27 @@ pub fn sample(name: SamplerName, history: &History, random: &mut Random) -> Conf
         }
     }
     candidates.swap_remove(0)
+}
+
+/// Like [`sample`], for a study that starts from the runs of an `earlier` one. It first tries their
+/// incumbent, and then goes by them less and less often as it gathers its own.
+pub fn sample_after(
+    name: SamplerName,
+    history: &History,
+    earlier: &History,
+    random: &mut Random,
+) -> Config {
+    let own = history.runs.iter().filter(|run| run.phase == Phase::Search).count() as f64;
+    let earlier = History { space: history.space.clone(), ..earlier.clone() };
+    if own == 0.0
+        && let Some(best) = crate::incumbent(&earlier, random)
+    {
+        return best.config;
+    }
+    // A discrete space's untried configurations are known only to the study's own history.
+    let is_led = !Cube::new(&history.space, &history.declared).is_discrete()
+        && random.random_bool(EARLIER_WORTH / (EARLIER_WORTH + own));
+    sample(name, if is_led { &earlier } else { history }, random)
 }
 
 /// The space with one parameter held at a random place of its declared bounds that was cut off.

@@ -13,7 +13,7 @@ use regex::bytes::{Captures, Regex};
 use super::folder::RunFolder;
 
 /// What braces may name besides parameters. Each is also a variable, such as `DACD_RUN_ID`.
-const FACTS: [&str; 4] = ["seed", "steps", "run_id", "run_dir"];
+const FACTS: [&str; 5] = ["seed", "steps", "run_id", "run_dir", "instance"];
 
 /// `${name}` is matched only to be passed over: it belongs to a shell, or to Hydra.
 static BRACES: LazyLock<Regex> = LazyLock::new(|| {
@@ -40,8 +40,15 @@ impl Template {
                      {{{{{name}}}}} to pass {{{name}}} itself"
                 ),
                 Some("steps") => ensure!(
-                    spec.steps.is_some() || spec.space.contains_key(name),
+                    spec.steps.is_some()
+                        || spec.space.contains_key(name)
+                        || (!spec.instances.is_empty()
+                            && spec.instances.values().all(|instance| instance.steps.is_some())),
                     "the command has {{steps}}, but the study file sets no `steps`"
+                ),
+                Some("instance") => ensure!(
+                    !spec.instances.is_empty() || spec.space.contains_key(name),
+                    "the command has {{instance}}, but the study file lists no `instances`"
                 ),
                 None if is_word(name) => {
                     eprintln!("{{{name}}} names no parameter, so the command gets it as it is.");
@@ -76,6 +83,7 @@ impl Template {
             run.steps().map(number),
             Some(run.id().to_string().into()),
             Some(folder.path().into()),
+            run.instance().map(Into::into),
         ];
         let mut values = BTreeMap::new();
         let mut variables = BTreeMap::new();
@@ -98,6 +106,7 @@ impl Template {
         let mut command = Command::new(program);
         command.args(arguments).env("DACD_VALUES", folder.values_path());
         command.env("DACD_CONFIG", serde_json::to_string(run.config())?);
+        command.env("DACD_FEATURES", serde_json::to_string(run.features())?);
         // Python holds back what it prints to a pipe, so its reports would come late or never.
         command.env("PYTHONUNBUFFERED", "1");
         for (name, value) in variables {

@@ -1,11 +1,13 @@
 //! A schedule as charts: each dynamic parameter over training, with its spread across runs.
 
 use dacd_client::{Schedule, Stage, Summary, Value};
-use dacd_study::{Band, Parameter, readable};
+use dacd_study::{Band, Parameter, Reaction, Trend, readable};
 
 const WIDTH: usize = 61;
 const HEIGHT: usize = 7;
 const LABEL: usize = 10;
+/// A parameter's strongest reactions are shown; `--json` has all.
+const REACTIONS: usize = 4;
 const MEDIAN: char = '●';
 const SPREAD: char = '░';
 const INCUMBENT: char = '┄';
@@ -21,26 +23,69 @@ pub fn schedule(schedule: &Schedule, summary: &Summary) -> String {
         }
         .into();
     }
-    let runs = if schedule.replayed { "other runs' metrics" } else { "runs" };
-    let mut text = format!(
-        "{MEDIAN} median   {SPREAD} 10–90% over {} {runs}   {INCUMBENT} best fixed value\n",
-        schedule.runs
-    );
-    for (name, bands) in &schedule.parameters {
+    let mut text = heading(schedule);
+    for (name, bands) in schedule.parameters.iter().filter(|(_, bands)| !bands.is_empty()) {
         let Some(parameter) = summary.space.parameters().get(name) else { continue };
-        let incumbent = &schedule.incumbent[name];
-        if bands.iter().all(|band| band.low == *incumbent && band.high == *incumbent) {
-            text += &format!("\n{name} stays at its best fixed value, {incumbent}\n");
-            continue;
+        let (incumbent, first) = (schedule.incumbent.get(name), &bands[0].median);
+        if bands.iter().all(|band| band.low == *first && band.high == *first) {
+            text += &match incumbent {
+                Some(best) if best == first => {
+                    format!("\n{name} stays at its best fixed value, {first}\n")
+                }
+                Some(best) => {
+                    format!("\n{name} stays at {first}; its best fixed value is {best}\n")
+                }
+                None => format!("\n{name} stays at {first}\n"),
+            };
+        } else {
+            let scale = if parameter.axis().log { " (log scale)" } else { "" };
+            text += &format!(
+                "\n{name}{scale}\n{}",
+                chart(parameter, bands, incumbent.unwrap_or(first))
+            );
         }
-        let mut notes = Vec::from_iter(parameter.axis().log.then(|| "log scale".to_string()));
-        let metrics = schedule.reacts_to.get(name).filter(|metrics| !metrics.is_empty());
-        notes.extend(metrics.map(|metrics| format!("reacts to {}", metrics.join(", "))));
-        let notes =
-            if notes.is_empty() { String::new() } else { format!(" ({})", notes.join("; ")) };
-        text += &format!("\n{name}{notes}\n{}", chart(parameter, bands, incumbent));
+        text.extend(
+            schedule.reacts_to.get(name).into_iter().flatten().take(REACTIONS).map(reaction),
+        );
     }
     text
+}
+
+fn heading(schedule: &Schedule) -> String {
+    let source = match (schedule.version, schedule.learner) {
+        (Some(version), Some(learner)) => format!("Policy version {version}, learned by {learner}"),
+        (Some(version), None) => {
+            format!("Policy version {version}, which holds the best fixed values")
+        }
+        (None, Some(learner)) => format!("The best policy so far, learned by {learner}"),
+        (None, None) => return "The run had no policy.\n".into(),
+    };
+    let values = match (schedule.runs, schedule.replayed) {
+        (1, false) => format!("{MEDIAN} one run"),
+        (runs, false) => format!("{MEDIAN} median   {SPREAD} 10–90% over {runs} runs"),
+        (runs, true) => {
+            format!("{MEDIAN} median   {SPREAD} 10–90% over {runs} other runs' metrics")
+        }
+    };
+    format!("{source}\n{values}   {INCUMBENT} best fixed value\n")
+}
+
+fn reaction(Reaction { metric, strength, trend, curve }: &Reaction) -> String {
+    let (Some((low, from)), Some((high, to))) = (curve.first(), curve.last()) else {
+        return String::new();
+    };
+    let ([low, high], percent) = ([low, high].map(|&end| readable(end)), 100.0 * strength);
+    let how = match trend {
+        Trend::Rises => "rises",
+        Trend::Falls => "falls",
+        Trend::Mixed => "moves either way",
+    };
+    let ends = if *trend == Trend::Mixed || from == to {
+        String::new()
+    } else {
+        format!(", typically {from} → {to}")
+    };
+    format!("  as {metric} goes {low} → {high}, it {how} by {percent:.0}% of its limits{ends}\n")
 }
 
 fn chart(parameter: &Parameter, bands: &[Band], incumbent: &Value) -> String {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use dacd_client::{Explanation, Overview, Proposal, RunRecord, Value};
+use dacd_client::{Explanation, Overview, Proposal, RunRecord, Value, Version};
 use dacd_study::{BoundChange, readable};
 
 use super::Column::{Number, Prose, Text};
@@ -42,6 +42,32 @@ pub fn studies(studies: &[Overview]) -> String {
     table(&columns, studies.iter().map(row))
 }
 
+pub fn versions(versions: &[Version]) -> String {
+    if versions.is_empty() {
+        return "The study has no policy yet.".into();
+    }
+    let columns = [
+        Number("version"),
+        Text("role"),
+        Text("learner"),
+        Number("learned from"),
+        Number("runs"),
+        Number("mean score"),
+    ];
+    let row = |Version { version, role, learner, learned_from, runs, score }: &Version| {
+        let learner = learner.map(|learner| learner.to_string()).unwrap_or_default();
+        vec![
+            version.to_string(),
+            role.to_string(),
+            learner,
+            learned_from.to_string(),
+            runs.to_string(),
+            optional(*score),
+        ]
+    };
+    table(&columns, versions.iter().map(row))
+}
+
 pub fn runs(runs: &[RunRecord]) -> String {
     if runs.is_empty() {
         return "The study has no runs yet.".into();
@@ -50,6 +76,8 @@ pub fn runs(runs: &[RunRecord]) -> String {
         runs.iter().flat_map(|run| run.config.keys()).map(String::as_str).collect();
     let mut columns =
         vec![Number("id"), Text("state"), Text("phase"), Number("seed"), Number("score")];
+    let has_instances = runs.iter().any(|run| run.instance.is_some());
+    columns.extend(has_instances.then_some(Text("instance")));
     columns.extend(names.iter().map(|name| Number(name)).chain([Text("note")]));
     // Enough decimals to tell typical scores apart, whatever the outliers.
     let mut scores: Vec<f64> = runs.iter().filter_map(|run| run.score).collect();
@@ -69,6 +97,7 @@ pub fn runs(runs: &[RunRecord]) -> String {
             run.seed.to_string(),
         ];
         cells.push(run.score.map(&score).unwrap_or_default());
+        cells.extend(has_instances.then(|| run.instance.clone().unwrap_or_default()));
         cells.extend(
             names
                 .iter()

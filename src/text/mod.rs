@@ -9,7 +9,7 @@ use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table};
 
 pub use self::chart::schedule;
 use self::lists::range;
-pub use self::lists::{bound_changes, explanation, proposals, runs, studies};
+pub use self::lists::{bound_changes, explanation, proposals, runs, studies, versions};
 pub use self::summary::{confirmation, summary};
 
 /// Characters of a failure's cause that are shown. `--json` has all of it.

@@ -83,6 +83,16 @@ pub fn confirmation(summary: &Summary) -> String {
     ];
     let columns = [Text(""), Number("mean"), Number("95% interval"), Number("runs")];
     let mut text = table(&columns, arms.into_iter().filter_map(row));
+    let instances = &summary.spec.instances;
+    text += &match instances.values().filter(|instance| instance.test).count() {
+        _ if instances.is_empty() => String::new(),
+        0 => "These runs were on the tuning instances, since the study lists no test instance.\n"
+            .into(),
+        1 => "These runs were on the test instance, which was never tuned on.\n".into(),
+        count => {
+            format!("These runs were on the {count} test instances, which were never tuned on.\n")
+        }
+    };
     if confirmation.difference.is_some() && confirmation.level > 0.951 {
         let level = readable(100.0 * confirmation.level);
         text += &format!(

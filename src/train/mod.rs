@@ -1,64 +1,93 @@
-//! `dacd train`: it joins the built-in trainer, which knows no daemon, to the client.
+//! `dacd train`: it joins the built-in trainer, which knows no daemon, to a study or a policy file.
 
+mod course;
 mod settings;
 mod worker;
 
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use dacd_client::{Config, Instance, Metrics, Pilot, Policy, Report};
 use dacd_pcl::{Task, Trainer};
-use serde::Serialize;
+use dacd_study::Space;
 
+pub use self::course::{Course, Trained};
+use self::worker::Worker;
 use crate::cli::{Common, Train};
 use crate::stop::Stop;
 use crate::text;
 
-/// What one run achieved.
-#[derive(Debug, Serialize)]
-struct Trained {
-    /// NaN, or null in JSON, if the agent diverged.
-    coverage: f64,
-    steps: u64,
-    updates: u64,
-    seconds: f64,
-}
-
-impl Trained {
-    fn evaluate(trainer: &mut Trainer, began: Instant) -> Self {
-        let (coverage, steps, updates) = (trainer.evaluate(), trainer.steps(), trainer.updates());
-        Self { coverage, steps, updates, seconds: began.elapsed().as_secs_f64() }
-    }
-
-    fn text(&self) -> String {
-        let Self { coverage, steps, updates, seconds } = self;
-        let result =
-            if coverage.is_nan() { "diverged".into() } else { format!("coverage {coverage:.3}") };
-        format!("{result} after {steps} steps and {updates} updates, in {seconds:.2} s")
-    }
-}
-
 pub fn train(common: &Common, arguments: &Train) -> Result<()> {
-    let task = match &arguments.map {
-        Some(file) => std::fs::read_to_string(file)
-            .map_err(anyhow::Error::from)
-            .and_then(|map| Ok(Task::from_map(&map)?))
-            .with_context(|| file.display().to_string())?,
-        None => Task::named(arguments.task.as_deref().unwrap_or_default())?,
+    let task = match (&arguments.map, &arguments.task) {
+        (Some(file), _) => Some(read_map(file)?),
+        (_, name) => name.as_deref().map(Task::named).transpose()?,
     };
-    let chosen = settings::parse(&arguments.set)?;
-    let settings = settings::with(task.settings(), &chosen)?;
-    let seed = arguments.seed.unwrap_or(0);
-    let Some(name) = &arguments.study else {
+    let chosen = settings::parse("--set", &arguments.set)?;
+    let feature = |(name, value): (String, dacd_client::Value)| {
+        let number =
+            value.as_f64().with_context(|| format!("--feature {name}: give one number"))?;
+        Ok((name, number))
+    };
+    let features = settings::parse("--feature", &arguments.feature)?
+        .into_iter()
+        .map(feature)
+        .collect::<Result<_>>()?;
+    if let Some(name) = &arguments.study {
+        return work(common, arguments, name, task, &chosen, features);
+    }
+    let (task, seed) = (task.context("give --task or --map")?, arguments.seed.unwrap_or(0));
+    let Some(file) = &arguments.policy else {
         let began = Instant::now();
-        let mut trainer = Trainer::new(&task, settings, seed)?;
+        let mut trainer = Trainer::new(&task, settings::with(task.settings(), &chosen)?, seed)?;
         trainer.advance(arguments.steps.unwrap_or(task.steps()));
         return common.print(&Trained::evaluate(&mut trainer, began), Trained::text);
     };
+    let policy = Policy::load(file)?;
+    let course = course(task, &chosen, policy.space(), arguments.steps.or(policy.steps()))?;
+    let steps = policy.needs_length(course.steps).then_some(course.steps);
+    let mut pilot = Pilot::new(policy, Instance { features, steps, test: false })?;
+    let first = pilot.config().clone();
+    let steer = |report: Report| Ok(pilot.report(&report)?.clone());
+    common.print(&course.train(seed, &first, steer, || false)?, Trained::text)
+}
+
+fn read_map(file: &Path) -> Result<Task> {
+    let read = || Ok::<_, anyhow::Error>(Task::from_map(&std::fs::read_to_string(file)?)?);
+    read().with_context(|| file.display().to_string())
+}
+
+/// The task that an instance's name stands for.
+fn instance_task(name: &str) -> Result<Task> {
+    let is_here = !name.contains('/') && Path::new(name).is_file();
+    let neither = || {
+        format!("the instance {name:?} is neither a built-in task nor a map file in this folder")
+    };
+    Task::named(name).or_else(|error| {
+        if is_here { read_map(name.as_ref()) } else { Err(error).with_context(neither) }
+    })
+}
+
+fn course(task: Task, chosen: &Config, space: &Space, steps: Option<u64>) -> Result<Course> {
+    let settings = settings::with(task.settings(), chosen)?;
+    settings::check_space(space, &settings, chosen)?;
+    Ok(Course { steps: steps.unwrap_or(task.steps()), task, settings })
+}
+
+/// Works for a study until it is over, or deploys its winner once.
+fn work(
+    common: &Common,
+    arguments: &Train,
+    name: &str,
+    task: Option<Task>,
+    chosen: &Config,
+    features: Metrics,
+) -> Result<()> {
     ensure!(
         arguments.deploy || arguments.seed.is_none(),
         "a study chooses its runs' seeds; leave --seed out, or add --deploy"
     );
-
     let stop = Stop::on_signals()?;
     if arguments.tethered {
         stop.on_end_of_input();
@@ -69,16 +98,35 @@ pub fn train(common: &Common, arguments: &Train) -> Result<()> {
     });
     let study = common.connect()?.join(name)?;
     let summary = study.summary()?;
-    settings::check_space(&summary.space, &settings, &chosen)?;
-    let steps = arguments.steps.or(summary.spec.steps).unwrap_or(task.steps());
-    ensure!(
-        summary.spec.steps.is_none_or(|declared| declared == steps),
-        "the study's runs have {} steps; leave --steps out",
-        summary.spec.steps.unwrap_or_default()
-    );
-    let worker = worker::Worker { task, settings, steps, stop };
+    let instances = &summary.spec.instances;
+    let course = |task, instance: Option<&String>| {
+        let declared = instance.and_then(|name| instances[name].steps).or(summary.spec.steps);
+        let course = course(task, chosen, &summary.space, arguments.steps.or(declared))?;
+        ensure!(
+            declared.is_none_or(|declared| declared == course.steps),
+            "the study's runs have {} steps; leave --steps out",
+            declared.unwrap_or_default()
+        );
+        Ok((instance.cloned(), course))
+    };
+    let given = arguments
+        .task
+        .clone()
+        .or_else(|| Some(arguments.map.as_ref()?.file_name()?.to_str()?.into()));
+    let instance = given.as_ref().filter(|name| instances.contains_key(*name));
+    let courses: BTreeMap<_, _> = if arguments.deploy || instances.is_empty() {
+        [course(task.context("give --task or --map")?, instance)?].into()
+    } else {
+        ensure!(task.is_none(), "the study's instances name its tasks; leave --task and --map out");
+        instances
+            .keys()
+            .map(|name| course(instance_task(name)?, Some(name)))
+            .collect::<Result<_>>()?
+    };
+    let worker = Worker { courses, features, stop };
     if arguments.deploy {
-        return common.print(&worker.train(study.deploy(seed)?)??, Trained::text);
+        let run = study.deploy_on(instance.map(String::as_str), arguments.seed.unwrap_or(0))?;
+        return common.print(&worker.train(run)??, Trained::text);
     }
     for run in study.iter() {
         let run = run?;

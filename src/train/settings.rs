@@ -4,14 +4,16 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use dacd_pcl::{Setting, Settings};
 use dacd_study::{Config, Domain, Space, Value};
 
-/// Reads `--set` arguments.
-pub fn parse(assignments: &[String]) -> Result<Config> {
+/// Reads the `name=value` arguments of a flag.
+pub fn parse(flag: &str, assignments: &[String]) -> Result<Config> {
     let parse = |assignment: &String| {
         let read = assignment.split_once('=').and_then(|(name, text)| {
             let number = text.trim().parse().ok().map(Value::Float);
             Some((name.trim().into(), number.or_else(|| serde_json::from_str(text).ok())?))
         });
-        read.ok_or_else(|| anyhow!("--set {assignment}: write name=0.5, name=true or name=[64,64]"))
+        read.ok_or_else(|| {
+            anyhow!("{flag} {assignment}: write name=0.5, name=true or name=[64,64]")
+        })
     };
     assignments.iter().map(parse).collect()
 }
@@ -40,7 +42,7 @@ pub fn with(mut settings: Settings, values: &Config) -> Result<Settings> {
 /// Checks, before any budget is spent, that the trainer can take whatever the space allows.
 pub fn check_space(space: &Space, settings: &Settings, chosen: &Config) -> Result<()> {
     for (name, parameter) in space.parameters() {
-        ensure!(!chosen.contains_key(name), "--set {name}: the study chooses this value");
+        ensure!(!chosen.contains_key(name), "--set {name}: the study or policy chooses this value");
         let ends = parameter.axis().ends().map(|end| parameter.value(end));
         let extremes: Vec<Value> = match &parameter.domain {
             Domain::Number { .. } => ends.into(),

@@ -24,6 +24,11 @@ pub struct Declaration {
     pub choices: Option<Vec<Value>>,
     /// A policy may change the value while a run trains.
     pub dynamic: bool,
+    /// The most that a policy may change it by at one report: a difference, a factor on a
+    /// logarithmic scale, or places in the list of choices.
+    pub max_change: Option<f64>,
+    /// A policy holds it at the incumbent's value before this step.
+    pub warmup: u64,
 }
 
 impl Declaration {
@@ -62,18 +67,46 @@ impl Declaration {
         Self { dynamic: true, ..self }
     }
 
+    /// Changing by at most this much at one report.
+    pub fn max_change(self, most: f64) -> Self {
+        Self { max_change: Some(most), ..self }
+    }
+
+    /// Held at the incumbent's value before this step.
+    pub fn warmup(self, warmup: u64) -> Self {
+        Self { warmup, ..self }
+    }
+
     pub(crate) fn check(&self) -> Result<Parameter, Invalid> {
         let domain = match &self.choices {
             Some(choices) => self.check_choices(choices)?,
             None => self.check_numbers()?,
         };
-        let parameter = Parameter { domain, dynamic: false };
+        let (max_change, warmup) = (self.max_change, self.warmup);
+        let parameter = Parameter { domain, dynamic: false, max_change, warmup };
+        require!(
+            self.dynamic || (max_change.is_none() && warmup == 0),
+            "max_change and warmup restrain a policy, so they need dynamic = true"
+        );
+        if let Some(most) = max_change {
+            let Scale { log, integer, .. } = parameter.axis();
+            require!(most.is_finite() && most > 0.0, "max_change ({most}) must be above 0");
+            require!(
+                !log || most > 1.0,
+                "max_change ({most}) is a factor on a log scale, so it must be above 1"
+            );
+            require!(
+                !integer || most >= 1.0,
+                "max_change ({most}) must be at least 1, or the value could never change"
+            );
+        }
         // A policy could do nothing with a single value.
         Ok(Parameter { dynamic: self.dynamic && !parameter.axis().is_point(), ..parameter })
     }
 
     fn check_choices(&self, choices: &[Value]) -> Result<Domain, Invalid> {
-        let rest = Self { choices: None, dynamic: false, ..self.clone() };
+        let rest =
+            Self { choices: None, dynamic: false, max_change: None, warmup: 0, ..self.clone() };
         require!(
             rest == Self::default(),
             "choices cannot be combined with low, high, limits, log, integer or length"
@@ -128,5 +161,28 @@ impl Declaration {
         );
         require!(!self.dynamic, "a list cannot be dynamic");
         Ok(Domain::List { bounds, limits, length: Scale::counting(shortest, longest) })
+    }
+}
+
+impl From<&Parameter> for Declaration {
+    fn from(parameter: &Parameter) -> Self {
+        let Parameter { ref domain, dynamic, max_change, warmup } = *parameter;
+        let dynamic = dynamic || max_change.is_some() || warmup > 0;
+        let common = Self { dynamic, max_change, warmup, ..Self::default() };
+        let numbers = |bounds: &Scale, limits: &Scale| Self {
+            low: Some(bounds.low),
+            high: Some(bounds.high),
+            limits: Some(limits.ends()),
+            log: bounds.log,
+            integer: bounds.integer,
+            ..common.clone()
+        };
+        match domain {
+            Domain::Number { bounds, limits } => numbers(bounds, limits),
+            Domain::List { bounds, limits, length } => {
+                numbers(bounds, limits).length(length.low as usize, length.high as usize)
+            }
+            Domain::Choice(choices) => Self { choices: Some(choices.clone()), ..common },
+        }
     }
 }

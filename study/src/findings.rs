@@ -130,31 +130,3 @@ pub struct BoundChange {
     /// How many runs of the budget had started by then.
     pub after_runs: u64,
 }
-
-/// A dynamic parameter's values across runs, at one point of training.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Band {
-    /// From 0 at the start of a run to 1 at its end.
-    pub progress: f64,
-    /// The median.
-    pub median: Value,
-    /// The 10th percentile.
-    pub low: Value,
-    /// The 90th percentile.
-    pub high: Value,
-}
-
-/// What the best policy does over training.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Schedule {
-    /// Each dynamic parameter's course. Empty while the study has no policy.
-    pub parameters: BTreeMap<String, Vec<Band>>,
-    /// The values the policy departs from.
-    pub incumbent: Config,
-    /// The metrics each parameter reacts to.
-    pub reacts_to: BTreeMap<String, Vec<String>>,
-    /// How many runs the spread is taken over.
-    pub runs: usize,
-    /// The policy has not run yet, so it was replayed over other runs' metrics.
-    pub replayed: bool,
-}

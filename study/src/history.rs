@@ -1,5 +1,6 @@
 //! A snapshot of a study, which is all that samplers and learners see of it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::{Direction, Phase, Run, Space, limits};
@@ -48,18 +49,49 @@ impl History {
     }
 
     /// The finished runs of some phases. A catastrophic score counts as the worst ordinary one,
-    /// so that it cannot swamp a least-squares fit, and a failed run as a little worse still.
+    /// so that it cannot swamp a least-squares fit, and a failed run as a little worse still. What
+    /// an instance adds to all its scores is taken off, so that no run gains by an easy one.
     pub fn outcomes(&self, phases: &[Phase]) -> Vec<Outcome<'_>> {
         let runs = self.runs.iter().map(Arc::as_ref);
         let runs = runs.filter(|run| phases.contains(&run.phase) && run.state.is_finished());
-        let mut gains: Vec<f64> = runs.clone().filter_map(|run| self.gain(run)).collect();
+        let ease = ease(runs.clone().filter_map(|r| Some((r.instance.as_deref()?, self.gain(r)?))));
+        let level = |run: &Run| {
+            let ease = run.instance.as_deref().and_then(|name| ease.get(name));
+            Some(self.gain(run)? - ease.unwrap_or(&0.0))
+        };
+        let mut gains: Vec<f64> = runs.clone().filter_map(level).collect();
         gains.sort_by(f64::total_cmp);
         let worst = worst_ordinary(&gains);
         let range = gains.last().map_or(0.0, |best| best - worst);
         let failed = worst - if range > 0.0 { 0.1 * range } else { 1.0 };
-        let gain = |run| self.gain(run).map_or(failed, |gain| gain.max(worst));
+        let gain = |run| level(run).map_or(failed, |gain| gain.max(worst));
         runs.map(|run| Outcome { run, gain: gain(run) }).collect()
     }
+}
+
+/// How far each instance's gains lie above the rest, as a random effect: an instance with few runs
+/// gets only the share of its lead that luck would not explain.
+fn ease<'a>(gains: impl Iterator<Item = (&'a str, f64)>) -> BTreeMap<&'a str, f64> {
+    let mut groups = BTreeMap::<_, Vec<f64>>::new();
+    gains.for_each(|(name, gain)| groups.entry(name).or_default().push(gain));
+    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+    let squares = |values: &Vec<f64>| {
+        let mean = mean(values);
+        values.iter().map(|value| (value - mean).powi(2)).sum::<f64>()
+    };
+    let (count, runs) = (groups.len() as f64, groups.values().map(Vec::len).sum::<usize>() as f64);
+    let means: Vec<f64> = groups.values().map(|gains| mean(gains)).collect();
+    let within = groups.values().map(squares).sum::<f64>() / (runs - count);
+    let between = squares(&means) / (count - 1.0) - within * count / runs;
+    // With one instance, or one run on each, these are NaN.
+    if !(between > 0.0 && between.is_finite()) {
+        return BTreeMap::new();
+    }
+    let overall = mean(&means);
+    let lead = |gains: &[f64]| {
+        (mean(gains) - overall) * (between / (between + within / gains.len() as f64))
+    };
+    groups.iter().map(|(&name, gains)| (name, lead(gains))).collect()
 }
 
 fn worst_ordinary(sorted: &[f64]) -> f64 {

@@ -4,23 +4,26 @@ mod constraint;
 mod declaration;
 mod findings;
 mod history;
+mod instance;
 pub mod limits;
 mod parameter;
 mod run;
 mod scale;
+mod schedule;
 mod space;
 mod spec;
 mod value;
 
 pub use declaration::Declaration;
 pub use findings::{
-    Action, Band, Best, BoundChange, Confirmation, Estimate, Explanation, Proposal, Schedule,
-    Verdict, Winner,
+    Action, Best, BoundChange, Confirmation, Estimate, Explanation, Proposal, Verdict, Winner,
 };
 pub use history::{History, Outcome};
+pub use instance::{Instance, Instances};
 pub use parameter::{Domain, Parameter};
 pub use run::{Exchange, Metrics, Phase, PolicyId, Report, Run, RunId, RunState, SEED_BITS};
 pub use scale::Scale;
+pub use schedule::{Band, Reaction, Role, Schedule, Selection, Trend, Version, step_at};
 pub use space::Space;
 pub use spec::{Direction, LearnerName, SamplerName, Shares, Spec};
 pub use value::{Config, Value, readable};

@@ -19,6 +19,8 @@ pub const CHOICES: usize = 256;
 pub const LIST_LENGTH: usize = 64;
 /// Metrics in one report.
 pub const METRICS: usize = 256;
+/// Instances of a study. Choosing one for a run looks at them all.
+pub const INSTANCES: usize = 4096;
 /// A study's budget. Its run records stay in memory.
 pub const RUNS: u64 = 1_000_000;
 /// Size of any bound, so that differences and squares of values stay finite.

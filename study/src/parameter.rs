@@ -37,6 +37,10 @@ pub struct Parameter {
     pub domain: Domain,
     /// Whether a policy may change it while a run trains.
     pub dynamic: bool,
+    /// The most that it may change by at one report, along its [axis](Self::axis).
+    pub max_change: Option<f64>,
+    /// The step before which a policy leaves it alone.
+    pub warmup: u64,
 }
 
 impl Parameter {
@@ -101,6 +105,16 @@ impl Parameter {
         }
     }
 
+    /// The part of the [axis](Self::axis) that one report's change can reach from a number.
+    pub(crate) fn reach(&self, from: f64) -> Scale {
+        let axis = self.axis();
+        let (Some(most), from) = (self.max_change, axis.nearest(from)) else { return axis };
+        let [low, high] =
+            if axis.log { [from / most, from * most] } else { [from - most, from + most] };
+        let ends = if axis.integer { [low.ceil(), high.floor()] } else { [low, high] };
+        axis.over(ends.map(|end| axis.nearest(end)))
+    }
+
     /// Whether a run may be given this value.
     pub fn allows(&self, value: &Value) -> bool {
         let within = |scale: &Scale, value: &Value| {
@@ -120,7 +134,9 @@ impl Parameter {
     pub(crate) fn includes(&self, other: &Self) -> bool {
         let covers =
             |a: &Scale, b: &Scale| a.integer == b.integer && a.low <= b.low && b.high <= a.high;
-        (self.dynamic || !other.dynamic)
+        let cap = |parameter: &Self| parameter.max_change.unwrap_or(f64::INFINITY);
+        let is_as_free = self.dynamic && cap(self) >= cap(other) && self.warmup <= other.warmup;
+        (is_as_free || !other.dynamic)
             && match (&self.domain, &other.domain) {
                 (Domain::Number { limits: a, .. }, Domain::Number { limits: b, .. }) => {
                     covers(a, b)
@@ -181,6 +197,8 @@ impl fmt::Display for Parameter {
             }
         }
         keys.extend(self.dynamic.then(|| "dynamic = true".into()));
+        keys.extend(self.max_change.map(|most| format!("max_change = {most}")));
+        keys.extend((self.warmup > 0).then(|| format!("warmup = {}", self.warmup)));
         write!(f, "{{ {} }}", keys.join(", "))
     }
 }

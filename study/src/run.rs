@@ -23,9 +23,15 @@ impl fmt::Display for RunId {
     }
 }
 
-/// A policy's number within its study.
+/// A policy's version: its number within its study.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PolicyId(pub usize);
+
+impl fmt::Display for PolicyId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
 
 /// What a run is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -73,7 +79,14 @@ macro_rules! display_in_lowercase {
         }
     )*};
 }
-display_in_lowercase!(Phase, RunState, crate::Action, crate::Direction, crate::Verdict);
+display_in_lowercase!(
+    Phase,
+    RunState,
+    crate::Action,
+    crate::Direction,
+    crate::Verdict,
+    crate::Role
+);
 
 /// One training run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -88,6 +101,8 @@ pub struct Run {
     pub round: usize,
     /// The seed it was told to train with.
     pub seed: u64,
+    /// The instance it trains on, if the study lists any.
+    pub instance: Option<String>,
     /// The values it started with.
     pub config: Config,
     /// The latest values it said took effect in place of those sent.
@@ -118,6 +133,7 @@ impl Run {
             phase: Phase::Search,
             round: 0,
             seed,
+            instance: None,
             config,
             applied: Config::new(),
             policy: None,

@@ -71,6 +71,15 @@ impl Space {
         self.constraints.iter().map(Constraint::to_string).collect()
     }
 
+    /// The constraints as indices of a lower and an upper parameter, in the order they are restored in.
+    pub fn order(&self) -> Vec<[usize; 2]> {
+        let index = |name: &String| self.parameters.range(..name.clone()).count();
+        self.constraints
+            .iter()
+            .map(|constraint| [&constraint.lower, &constraint.upper].map(index))
+            .collect()
+    }
+
     /// Moves a parameter's bounds, as far as its limits allow.
     pub fn set_bounds(&mut self, name: &str, ends: [f64; 2]) {
         if let Some(parameter) = self.parameters.get_mut(name) {
@@ -102,13 +111,44 @@ impl Space {
         self.repair(config, |_, parameter| parameter.scales().map_or(parameter.axis(), |s| s.0));
     }
 
-    /// Restores the constraints after a policy's move. Dynamic parameters give way inside their
-    /// limits; the others keep the values they have in `held`.
-    pub fn repair_dynamic(&self, config: &mut Config, held: &Config) {
-        self.repair(config, |name, parameter| match held.get(name).and_then(|v| v.as_f64()) {
-            Some(number) if !parameter.dynamic => parameter.axis().over([number; 2]),
-            _ => parameter.axis(),
-        });
+    /// Brings the values that a policy wants at a step within what is allowed: limits, warm-ups,
+    /// the most change from the values `held` so far, and constraints. Parameters that are fixed
+    /// or warming up keep the `incumbent`'s values.
+    pub fn restrain(
+        &self,
+        wanted: &mut Config,
+        incumbent: &Config,
+        held: Option<&Config>,
+        step: u64,
+    ) {
+        let room = |name: &str, parameter: &Parameter, held: Option<&Config>| {
+            let number = |config: &Config| parameter.number(config.get(name)?);
+            match number(incumbent) {
+                Some(fixed) if !parameter.dynamic || step < parameter.warmup => {
+                    parameter.axis().over([fixed; 2])
+                }
+                _ => held.and_then(number).map_or(parameter.axis(), |from| parameter.reach(from)),
+            }
+        };
+        for (name, parameter) in self.dynamic() {
+            if let Some(value) = wanted.get_mut(name)
+                && let Some(number) = parameter.number(value)
+            {
+                *value = parameter.value(room(name, parameter, held).nearest(number));
+            }
+        }
+        self.repair(wanted, |name, parameter| room(name, parameter, held));
+        // A run may have applied values so far out of order that no capped change restores it.
+        self.repair(wanted, |name, parameter| room(name, parameter, None));
+    }
+
+    /// Checks a space that was read back from a file, by declaring it again.
+    pub fn check(&self) -> Result<(), Invalid> {
+        let declare =
+            |(name, parameter): (&String, &Parameter)| (name.clone(), Declaration::from(parameter));
+        let again = Self::new(&self.parameters.iter().map(declare).collect(), &self.constraints())?;
+        require!(again == *self, "space: it is not as dacd writes one");
+        Ok(())
     }
 
     fn repair(&self, config: &mut Config, room: impl Fn(&str, &Parameter) -> Scale) {

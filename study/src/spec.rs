@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Declaration, Invalid, Space, limits, require};
+use crate::{Declaration, Instances, Invalid, Space, instance, limits, require};
 
 /// Which way scores are better.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,9 +41,28 @@ pub enum SamplerName {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LearnerName {
-    /// Residual policy search.
+    /// Whichever of residual search and fitted Q iteration the study's reports and results favour.
     #[default]
+    Auto,
+    /// Residual policy search, which needs only final scores.
     Residual,
+    /// Fitted Q iteration on trees. It looks only as far ahead as actions are seen to matter.
+    Fqi,
+    /// Its one-step variant, which maximises each step's own reward.
+    OneStep,
+    /// Tabular Q-learning.
+    Tabular,
+    /// Double DQN.
+    Dqn,
+}
+
+impl std::fmt::Display for LearnerName {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::OneStep => f.pad("one_step"),
+            _ => f.pad(&format!("{self:?}").to_lowercase()),
+        }
+    }
 }
 
 /// How the budget is divided among the phases. Only the ratios matter.
@@ -86,6 +105,12 @@ pub struct Spec {
     /// Order constraints, such as `q_lower < q_upper`.
     #[serde(default)]
     pub constraints: Vec<String>,
+    /// The problems to tune and test on; none if runs choose their own.
+    #[serde(default)]
+    pub instances: Instances,
+    /// Another study, whose policy and history this one starts from.
+    #[serde(default)]
+    pub start_from: Option<String>,
     /// How the search phase picks configurations.
     #[serde(default)]
     pub sampler: SamplerName,
@@ -123,6 +148,8 @@ impl Spec {
             seed: 0,
             space: BTreeMap::new(),
             constraints: Vec::new(),
+            instances: Instances::new(),
+            start_from: None,
             sampler: SamplerName::default(),
             learner: LearnerName::default(),
             refine: refine_by_default(),
@@ -162,6 +189,11 @@ impl Spec {
             shares.iter().all(|share| (0.0..=1e6).contains(share)) && shares != [0.0; 3],
             "shares: each must be between 0 and 1,000,000, and one above 0"
         );
+        instance::check(&self.instances)?;
+        if let Some(other) = &self.start_from {
+            limits::check_name(other).map_err(|error| error.at("start_from"))?;
+            require!(*other != self.name, "start_from: a study cannot start from itself");
+        }
         Space::new(&self.space, &self.constraints)
     }
 
@@ -192,13 +224,20 @@ impl Spec {
             ("seed", self.seed.to_string()),
             ("constraints", format!("{:?}", space.constraints())),
             ("sampler", lowercase(&self.sampler)),
-            ("learner", lowercase(&self.learner)),
+            ("learner", self.learner.to_string()),
+            ("start_from", self.start_from.as_ref().map_or("absent".into(), |s| format!("{s:?}"))),
             ("refine", self.refine.to_string()),
             ("shares", format!("{search}:{control}:{confirm}")),
             ("lease", self.lease.to_string()),
         ];
         let parameters = space.parameters().iter();
         let parameters = parameters.map(|(name, p)| (format!("space.{name}"), p.to_string()));
-        Ok(settings.map(|(key, text)| (key.into(), text)).into_iter().chain(parameters).collect())
+        let instances = self.instances.iter().map(|(name, instance)| {
+            let steps = instance.steps.map_or(String::new(), |steps| format!(", {steps} steps"));
+            let role = if instance.test { "test" } else { "tuning" };
+            (format!("instances.{name}"), format!("{role}{steps}, {:?}", instance.features))
+        });
+        let settings = settings.map(|(key, text)| (key.into(), text));
+        Ok(settings.into_iter().chain(parameters).chain(instances).collect())
     }
 }

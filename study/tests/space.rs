@@ -118,7 +118,7 @@ proptest! {
         let values = [a.into(), b.into(), c.into(), Value::Float(7.0)];
         let sent: Config = ["a", "b", "c", "d"].map(String::from).into_iter().zip(values).collect();
         let mut repaired = sent.clone();
-        space.repair_dynamic(&mut repaired, &sent);
+        space.restrain(&mut repaired, &sent, None, 0);
         let [a, b, c, d] = ["a", "b", "c", "d"].map(|name| repaired[name].as_f64().unwrap());
         prop_assert!(0.0 <= a && a < b && b < c && c <= d && d == 7.0, "{repaired:?}");
         prop_assert!(space.allows(&repaired));

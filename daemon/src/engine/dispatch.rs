@@ -1,12 +1,12 @@
 //! Carrying out the plan: starting jobs, taking in their results, and handing runs to workers.
 
 use dacd_models::stream;
-use dacd_policies::{Evidence, Policy, learner};
+use dacd_policies::{Helm, Proposed};
 use dacd_protocol::{Assignment, Refusal, Reply, RequestId, RunHandle, Stage};
-use dacd_study::{Config, Metrics, Phase, PolicyId, Run, RunId, RunState, SEED_BITS};
+use dacd_study::{Config, Phase, PolicyId, Run, RunId, RunState, SEED_BITS};
 use rand::RngExt;
 
-use super::job::{Finished, Output, Purpose, Stream, traces};
+use super::job::{Finished, Output, Purpose, Stream};
 use super::plan::{Next, Step};
 use super::record::Round;
 use super::study::Study;
@@ -105,53 +105,6 @@ impl Study {
         self.round().best.as_ref().map(|best| best.config.clone()).unwrap_or_default()
     }
 
-    /// What the learner knows, if the round has got as far as learning.
-    pub fn evidence(&self) -> Option<Evidence> {
-        Some(Evidence {
-            start: self.policies[self.round().start?.0].clone(),
-            history: self.history.clone(),
-            policies: self.policies.clone(),
-            runs_left: self.room(),
-        })
-    }
-
-    fn work(&mut self, step: Step, turn: &mut Turn) {
-        self.busy = true;
-        let spec = &self.record.spec;
-        let (sampler, learner, steps) = (spec.sampler, learner(spec.learner), spec.steps);
-        let (purpose, next_run) = (Purpose::Step(step), Stream::Run(self.tally.issued));
-        match step {
-            Step::Sample => self.spawn_fit(purpose, next_run, turn, move |history, random, _| {
-                Ok(Output::Config(dacd_search::sample(sampler, history, random)))
-            }),
-            Step::Refine => self.spawn_refinement(purpose, turn),
-            Step::CloseSearch => {
-                self.spawn_fit(purpose, Stream::Incumbent, turn, move |history, random, shelf| {
-                    let best = dacd_search::incumbent(history, random);
-                    let mut start = None;
-                    if let (Some(best), Some(_)) = (&best, history.space.dynamic().next()) {
-                        let traces = traces(shelf, history, |run| run.phase == Phase::Search)?;
-                        let (space, config) = (history.space.clone(), best.config.clone());
-                        start = Some(Policy::holding(space, config, steps, &traces));
-                    }
-                    Ok(Output::Incumbent(best, start))
-                })
-            }
-            Step::Propose => {
-                let (evidence, mut random) = (self.evidence(), self.random(next_run));
-                self.spawn(purpose, turn, move |_| {
-                    Ok(Output::Policy(evidence.map(|e| learner.propose(&e, &mut random))))
-                });
-            }
-            Step::CloseControl => {
-                let (evidence, mut random) = (self.evidence(), self.random(Stream::Policy));
-                self.spawn(purpose, turn, move |_| {
-                    Ok(Output::Policy(evidence.and_then(|e| learner.recommend(&e, &mut random))))
-                });
-            }
-        }
-    }
-
     pub fn job_finished(&mut self, finished: Finished, turn: &mut Turn) {
         let current = finished.revision == self.revision;
         let step = match finished.purpose {
@@ -180,13 +133,21 @@ impl Study {
             (Step::Sample, Output::Config(config)) => {
                 self.hand_out(Phase::Search, config, None, turn)
             }
-            (Step::Propose, Output::Policy(Some(policy))) => {
-                let policy = self.add_policy(policy, turn);
+            (Step::Propose, Output::Proposed(proposed)) => {
+                let policy = match proposed {
+                    Proposed::New(policy) => self.add_policy(*policy, turn),
+                    Proposed::Again(id) => id,
+                };
                 self.hand_out(Phase::Control, self.incumbent_config(), Some(policy), turn);
             }
             (Step::Refine, Output::Proposals(proposals, searched)) => {
                 self.record.refined_at = searched;
                 self.move_bounds(proposals, false);
+                self.save(turn);
+            }
+            (Step::Review, Output::Enough(is_enough)) => {
+                self.round_mut().reviews += 1;
+                self.round_mut().enough = is_enough.then_some(self.tally.search);
                 self.save(turn);
             }
             (Step::CloseSearch, Output::Incumbent(best, start)) => {
@@ -218,9 +179,9 @@ impl Study {
         turn: &mut Turn,
     ) {
         let seed = run_seed(self.record.spec.seed, self.tally.issued);
-        self.serve_waiter(turn, |study, key, turn| {
-            Ok(study.begin_run(key, phase, seed, config, policy, turn))
-        });
+        let instance = self.next_instance(phase, policy.is_some());
+        let run = Run { phase, policy, instance, ..self.next_run(seed, config) };
+        self.serve_waiter(turn, |study, key, turn| Ok(study.begin_run(run, key, turn)));
     }
 
     /// Answers the worker that has waited longest, and any repeats of its request.
@@ -237,39 +198,36 @@ impl Study {
         self.waiters.retain(|waiter| waiter.key != key);
     }
 
-    pub fn begin_run(
-        &mut self,
-        key: RequestId,
-        phase: Phase,
-        seed: u64,
-        mut config: Config,
-        policy: Option<PolicyId>,
-        turn: &mut Turn,
-    ) -> Reply {
-        config.extend(
-            policy.into_iter().flat_map(|id| self.policies[id.0].decide(0, &Metrics::new())),
-        );
-        let (id, round, started) =
-            (RunId(self.history.runs.len()), self.round_index(), turn.now.wall);
+    /// A run with the next id, to be filled in and [begun](Self::begin_run).
+    pub fn next_run(&self, seed: u64, config: Config) -> Run {
+        Run { round: self.round_index(), ..Run::new(RunId(self.history.runs.len()), seed, config) }
+    }
+
+    pub fn begin_run(&mut self, mut run: Run, key: RequestId, turn: &mut Turn) -> Reply {
+        let Run { id, phase, seed, .. } = run;
+        if let Some(policy) = run.policy {
+            let instance = self.instance(run.instance.as_deref());
+            run.config = Helm::new(&self.policies[policy.0], instance, seed).values;
+        }
         tracing::debug!(study = self.name(), run = id.0, %phase, seed, "run started");
-        self.add_run(
-            Run { phase, round, policy, started, ..Run::new(id, seed, config) },
-            key,
-            turn,
-        );
+        self.add_run(Run { started: turn.now.wall, ..run }, key, turn);
         self.assignment(id)
     }
 
     pub fn assignment(&self, id: RunId) -> Reply {
         let (run, spec) = (&self.history.runs[id.0], &self.record.spec);
+        let instance = self.instance(run.instance.as_deref());
         Reply::Run(Assignment {
             run: RunHandle { study: spec.name.clone(), id, key: self.claims[id.0].key.clone() },
             phase: run.phase,
             seed: run.seed,
+            instance: run.instance.clone(),
+            features: instance.features.clone(),
+            policy: run.policy,
             config: run.config.clone(),
             dynamic: self.record.space.dynamic().map(|(name, _)| name.clone()).collect(),
             resumed: self.claims[id.0].resumed,
-            steps: spec.steps,
+            steps: instance.steps.or(spec.steps),
             lease: spec.lease,
         })
     }

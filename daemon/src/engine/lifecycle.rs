@@ -1,7 +1,8 @@
 //! A run after its start: reports, its lease, and its end.
 
+use dacd_policies::Helm;
 use dacd_protocol::{Ending, Refusal, RefusalKind, Reply, RequestId, RunHandle, Stage};
-use dacd_study::{Exchange, Phase, Report, Run, RunId, RunState, limits};
+use dacd_study::{Config, Exchange, Phase, Report, Run, RunId, RunState, limits};
 
 use super::record::{Claim, Write};
 use super::study::Study;
@@ -55,6 +56,7 @@ impl Study {
                 .because(format!("run {id} is {state}, so it cannot be resumed")));
         }
         let earlier = std::mem::replace(&mut self.claims[id.0], Claim::new(key.clone(), true));
+        self.claims[id.0].helm = earlier.helm;
         self.started.remove(&earlier.key);
         self.started.insert(key, id);
         if state == RunState::Running {
@@ -93,6 +95,7 @@ impl Study {
         report.check(&run.config)?;
         if std::mem::take(&mut self.claims[id.0].rewind_is_due) {
             turn.effects.push(Effect::Write(Write::Rewind(self.name().into(), id, report.step)));
+            self.claims[id.0].helm.take_if(|_| report.step == 0);
             self.save_run(id, turn);
         }
         let news = report.applied.iter().any(|(name, value)| run.applied.get(name) != Some(value));
@@ -100,9 +103,7 @@ impl Study {
             self.claims[id.0].applied_at = report.step;
             self.change_run(id, turn, |run| run.applied.extend(report.applied.clone()));
         }
-        let policy = run.policy.map(|policy| &self.policies[policy.0]);
-        let sent =
-            policy.map(|policy| policy.decide(report.step, &report.metrics)).unwrap_or_default();
+        let sent = self.steer(&run, &request, &report, turn);
         let mut config = run.config.clone();
         config.extend(sent.clone());
         let exchange = Exchange { report, sent };
@@ -113,6 +114,35 @@ impl Study {
             exchange,
         )));
         Ok(Reply::Values { config, stop: run.state != RunState::Running })
+    }
+
+    /// The dynamic values that a run's policy gives for a report; none if it has no policy.
+    fn steer(
+        &mut self,
+        run: &Run,
+        request: &RequestId,
+        report: &Report,
+        turn: &mut Turn,
+    ) -> Config {
+        let Some(policy) = run.policy.map(|policy| self.policies[policy.0].clone()) else {
+            return Config::new();
+        };
+        let before = self.claims[run.id.0].helm.take();
+        let instance = self.instance(run.instance.as_deref());
+        let is_repeat = before.as_ref().is_some_and(|before| before.0 == *request);
+        let mut helm =
+            before.map_or_else(|| Helm::new(&policy, instance, run.seed), |before| before.1);
+        if !is_repeat {
+            helm.steer(&policy, instance, run.seed, report);
+        }
+        let dynamic = || policy.space().dynamic();
+        let sent = dynamic().map(|(name, _)| (name.clone(), helm.values[name].clone())).collect();
+        self.claims[run.id.0].helm =
+            (!run.state.is_finished()).then(|| (request.clone(), helm).into());
+        if dynamic().any(|(_, parameter)| parameter.max_change.is_some()) {
+            self.save_run(run.id, turn);
+        }
+        sent
     }
 
     pub fn end(

@@ -5,20 +5,26 @@
 //! write is on disk.
 
 mod dispatch;
+mod heritage;
+mod instances;
 mod job;
 mod lifecycle;
 mod plan;
 mod queries;
+mod reading;
 mod record;
 mod revise;
+mod steps;
 mod study;
+mod versions;
 
 use std::collections::BTreeMap;
 
 use dacd_protocol::{Call, Refusal, RefusalKind, Reply, Request, RunHandle, page};
 use dacd_study::Spec;
 
-pub use self::job::{Archive, Exchanges, Finished, Job};
+pub use self::job::{Finished, Job};
+pub use self::reading::{Archive, Exchanges};
 pub use self::record::{Record, Write};
 use self::study::Study;
 
@@ -95,7 +101,11 @@ impl Engine {
             }
         }
         studies.values_mut().for_each(|study| study.finish_restoring(now));
-        Ok(Self { studies })
+        let mut engine = Self { studies };
+        for name in engine.studies.keys().cloned().collect::<Vec<_>>() {
+            engine.inherit(&name).map_err(|refusal| refusal.message)?;
+        }
+        Ok(engine)
     }
 
     /// Handles one event.
@@ -154,18 +164,47 @@ impl Engine {
     }
 
     fn create(&mut self, spec: &Spec, turn: &mut Turn) -> Result<(), Refusal> {
-        let mut study = Study::new(record::StudyRecord::new(spec)?)?;
+        let mut record = record::StudyRecord::new(spec)?;
+        if let Some(name) = &spec.start_from {
+            let earlier =
+                self.studies.get(name).ok_or_else(|| self.unknown(name).at("start_from"))?;
+            record.bequest = Some(earlier.bequest(&record.space)?);
+        }
+        let mut study = Study::new(record)?;
         tracing::info!(study = spec.name, runs = spec.runs, "study created");
         study.save(turn);
         self.studies.insert(spec.name.clone(), study);
+        self.inherit(&spec.name)
+    }
+
+    /// Looks up what a study got from the one it started from.
+    fn inherit(&mut self, name: &str) -> Result<(), Refusal> {
+        let Study { record, history, .. } = &self.studies[name];
+        let (Some(from), Some(bequest)) = (&record.spec.start_from, &record.bequest) else {
+            return Ok(());
+        };
+        let heritage =
+            self.studies.get(from).and_then(|from| from.heritage_for(bequest, &history.declared));
+        let missing = || {
+            RefusalKind::Internal
+                .because(format!("{name:?} started from runs of {from:?} that are gone"))
+        };
+        let heritage = Some(heritage.ok_or_else(missing)?);
+        self.studies.entry(name.into()).and_modify(|study| study.heritage = heritage);
         Ok(())
     }
 
     fn unknown(&self, name: &str) -> Refusal {
-        let mut names: Vec<&str> = self.studies.keys().take(10).map(String::as_str).collect();
-        names.extend((self.studies.len() > names.len()).then_some("…"));
-        let known = if names.is_empty() { "none yet".into() } else { names.join(", ") };
+        let known = some_of(self.studies.keys());
         let name = &name[..name.floor_char_boundary(dacd_study::limits::NAME_BYTES)];
         RefusalKind::NotFound.because(format!("there is no study {name:?} (studies: {known})"))
     }
+}
+
+/// The first few names, for a message.
+fn some_of<'a>(all: impl ExactSizeIterator<Item = &'a String>) -> String {
+    let count = all.len();
+    let mut names: Vec<&str> = all.take(10).map(String::as_str).collect();
+    names.extend((count > names.len()).then_some("…"));
+    if names.is_empty() { "none yet".into() } else { names.join(", ") }
 }

@@ -2,7 +2,7 @@
 
 use dacd_policies::confirmation;
 use dacd_protocol::Stage;
-use dacd_study::{Confirmation, Phase, Verdict};
+use dacd_study::{Confirmation, LearnerName, Phase, Shares, Verdict};
 
 use super::study::Study;
 
@@ -12,8 +12,13 @@ pub(super) const FEWEST_TO_DIVIDE: u64 = 8;
 const FEWEST_PER_ARM: u64 = 2;
 /// Between refinements the finished search runs grow by this many, and by at least an eighth.
 const REFINE_EVERY: u64 = 10;
-/// With fewer search runs to come, new bounds would hardly be used.
+/// With fewer search runs to come, new bounds would hardly be used, and a review save little.
 const FEWEST_AFTER_REFINING: u64 = 5;
+
+/// A search is reviewed each time it has made another of this many parts of its runs.
+const REVIEW_PARTS: u64 = 3;
+/// With fewer finished runs, it is too early to say that there is little to find.
+const FEWEST_TO_REVIEW: u64 = 12;
 
 /// Work that needs a model, and so a job.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,6 +29,8 @@ pub(super) enum Step {
     Propose,
     /// Move the bounds.
     Refine,
+    /// Judge whether the rest of the search would be better spent on a policy.
+    Review,
     /// Choose the incumbent, which ends the search.
     CloseSearch,
     /// Choose the policy, which ends the control phase.
@@ -99,7 +106,9 @@ impl Study {
     pub fn room(&self) -> u64 {
         let (search, confirm) = self.quotas();
         match self.round().stage {
-            Stage::Search => search.saturating_sub(self.tally.search),
+            Stage::Search => {
+                self.round().enough.unwrap_or(search).saturating_sub(self.tally.search)
+            }
             Stage::Control if self.round().start.is_some() => {
                 self.unspent().saturating_sub(confirm)
             }
@@ -115,6 +124,7 @@ impl Study {
         let once_all_have_ended = |next| if self.tally.running > 0 { Next::Wait } else { next };
         match round.stage {
             Stage::Search if self.refinement_is_due(room) => Next::Work(Step::Refine),
+            Stage::Search if self.review_is_due(room) => Next::Work(Step::Review),
             Stage::Search if room > 0 => Next::Work(Step::Sample),
             // The later phases need an incumbent, so the search goes on until a run works.
             Stage::Search if self.unspent() > 0 && !self.has_candidate() => {
@@ -136,6 +146,17 @@ impl Study {
         let last = self.record.refined_at;
         let due = (last + REFINE_EVERY.max(last / 8)).max(dacd_search::MIN_RUNS as u64);
         self.record.spec.refine && room >= FEWEST_AFTER_REFINING && self.tally.searched >= due
+    }
+
+    /// Shares that the user chose are kept to, and so is the default share under a named learner.
+    fn review_is_due(&self, room: u64) -> bool {
+        let (spec, (search, confirm)) = (&self.record.spec, self.quotas());
+        let is_free = spec.learner == LearnerName::Auto && spec.shares == Shares::default();
+        let due = (self.round().reviews + 1) * (search / REVIEW_PARTS).max(FEWEST_TO_REVIEW);
+        is_free
+            && search + confirm < self.round_budget()
+            && room >= FEWEST_AFTER_REFINING
+            && self.tally.search.saturating_sub(self.tally.running) >= due
     }
 
     fn has_candidate(&self) -> bool {

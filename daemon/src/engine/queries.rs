@@ -1,10 +1,9 @@
 //! Questions about a study, and deploying its winner. Those that need a model become jobs.
 
-use dacd_policies::{learner, schedule};
 use dacd_protocol::{Call, Overview, Refusal, RefusalKind, Reply, Request, Stage, Summary, page};
-use dacd_study::{Best, Confirmation, Phase, PolicyId, Run, RunState, Schedule, Winner, require};
+use dacd_study::{Best, Confirmation, Phase, PolicyId, Run, RunState, Winner, require};
 
-use super::job::{Output, Purpose, Stream, traces};
+use super::job::{Output, Purpose, Stream};
 use super::record::Round;
 use super::study::Study;
 use super::{Ticket, Turn};
@@ -17,7 +16,7 @@ impl Study {
     }
 
     /// The round that every answer comes from, so that they agree with each other.
-    fn answering_round(&self) -> &Round {
+    pub fn answering_round(&self) -> &Round {
         self.standing_round().unwrap_or(self.round())
     }
 
@@ -32,7 +31,7 @@ impl Study {
     }
 
     /// The policy and its score, if it is the winner.
-    fn winning_policy(&self) -> Option<(PolicyId, f64)> {
+    pub fn winning_policy(&self) -> Option<(PolicyId, f64)> {
         let round = self.answering_round();
         let confirmation = round.confirmation.as_ref().filter(|c| c.winner == Winner::Dynamic)?;
         Some((round.policy?, confirmation.policy?.mean))
@@ -79,11 +78,14 @@ impl Study {
         best: Option<Best>,
         turn: &mut Turn,
     ) -> Result<Reply, Refusal> {
-        let Request::Deploy { seed, .. } = call.request else { return Ok(self.summary(best)) };
+        let Request::Deploy { seed, instance, .. } = call.request else {
+            return Ok(self.summary(best));
+        };
         if let Some(repeat) = self.repeat(&call.id) {
             return Ok(repeat);
         }
         require!(seed <= i64::MAX as u64, "seed: {seed} is above 2^63");
+        instance.as_ref().map(|name| self.named_instance(name)).transpose()?;
         let policy = self.winning_policy().map(|(policy, _)| policy);
         let config = policy.map(|policy| self.policies[policy.0].incumbent().clone());
         let Some(config) = config.or(best.map(|best| best.config)) else {
@@ -91,7 +93,8 @@ impl Study {
                 format!("{:?} has no complete run yet, so nothing to deploy", self.name());
             return Err(RefusalKind::NotReady.because(message));
         };
-        Ok(self.begin_run(call.id, Phase::Deploy, seed, config, policy, turn))
+        let run = Run { phase: Phase::Deploy, policy, instance, ..self.next_run(seed, config) };
+        Ok(self.begin_run(run, call.id, turn))
     }
 
     /// The reply, or `None` if a job will give it.
@@ -111,24 +114,27 @@ impl Study {
                 if let best @ Some(_) = self.best() {
                     return self.with_best(call, best, turn).map(Some);
                 }
-                self.spawn_fit(purpose, Stream::Incumbent, turn, |history, random, _| {
+                self.spawn_fit(purpose, Stream::Incumbent, turn, |history, random| {
                     Ok(Output::Incumbent(dacd_search::incumbent(history, random), None))
                 });
             }
-            Request::Reports { run, from, .. } => {
+            Request::Reports { study, run, from } => {
                 self.run(run)?;
-                self.spawn(purpose, turn, move |shelf| {
+                self.spawn(purpose, turn, move |archive| {
                     let mut failure = None;
-                    let rest = shelf.exchanges(run).skip(from);
+                    let rest = archive.exchanges(&study, run).skip(from);
                     let page = page(
                         from,
-                        rest.map_while(|e| e.map_err(|error| failure = Some(error)).ok()),
+                        rest.map_while(|e| {
+                            e.map_err(|error| failure = Some(RefusalKind::Internal.because(error)))
+                                .ok()
+                        }),
                     );
                     failure.map_or(Ok(Output::Reply(Reply::Reports(page))), Err)
                 });
             }
             Request::Explain { .. } => {
-                self.spawn_fit(purpose, Stream::Analysis, turn, |history, random, _| {
+                self.spawn_fit(purpose, Stream::Analysis, turn, |history, random| {
                     Ok(Output::Reply(Reply::Explanation(dacd_search::explain(history, random))))
                 });
             }
@@ -140,33 +146,12 @@ impl Study {
                 }
                 self.spawn_refinement(purpose, turn);
             }
-            Request::Schedule { .. } => self.spawn_schedule(purpose, turn),
+            Request::Schedule { select, .. } => self.spawn_schedule(select, purpose, turn)?,
+            Request::Versions { from, .. } => return Ok(Some(self.versions(from))),
+            Request::Policy { version, .. } => return self.export(version).map(Some),
             _ => return Ok(Some(Reply::Overview(self.overview()))),
         }
         Ok(None)
-    }
-
-    fn spawn_schedule(&self, purpose: Purpose, turn: &mut Turn) {
-        let chosen = self.answering_round().policy;
-        let policy = chosen.map(|id| self.policies[id.0].clone());
-        let evidence = if policy.is_none() { self.evidence() } else { None };
-        let learner = learner(self.record.spec.learner);
-        self.spawn_fit(purpose, Stream::Policy, turn, move |history, random, shelf| {
-            let policy = policy.or_else(|| Some(learner.recommend(&evidence?, random)?.into()));
-            let Some(policy) = policy else {
-                return Ok(Output::Reply(Reply::Schedule(Schedule::default())));
-            };
-            let own = traces(shelf, history, |run| chosen.is_some() && run.policy == chosen)?;
-            let schedule = match own.is_empty() {
-                false => schedule(&policy, &own, false),
-                true => schedule(
-                    &policy,
-                    &traces(shelf, history, |run| run.phase == Phase::Control)?,
-                    true,
-                ),
-            };
-            Ok(Output::Reply(Reply::Schedule(schedule)))
-        });
     }
 
     /// Finishes a query with its job's result, which is `current` unless the terms changed meanwhile.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use dacd_policies::Policy;
+use dacd_policies::{Helm, Policy};
 use dacd_protocol::{RequestId, Stage};
 use dacd_study::{
-    Best, BoundChange, Confirmation, Exchange, Invalid, PolicyId, Proposal, Run, RunId, Space, Spec,
+    Best, BoundChange, Confirmation, Direction, Exchange, Invalid, PolicyId, Proposal, Run, RunId,
+    Space, Spec,
 };
 use serde::{Deserialize, Serialize};
 
@@ -55,11 +56,14 @@ pub struct Claim {
     pub(super) resumed: bool,
     /// Whether it is yet to say, by its first report, where it resumes.
     pub(super) rewind_is_due: bool,
+    /// What its policy remembers of it, with the report that this came from. It is stored at
+    /// every report only where a cap on change depends on it.
+    pub(super) helm: Option<Box<(RequestId, Helm)>>,
 }
 
 impl Claim {
     pub(super) fn new(key: RequestId, resumed: bool) -> Self {
-        Self { key, applied_at: 0, resumed, rewind_is_due: resumed }
+        Self { key, applied_at: 0, resumed, rewind_is_due: resumed, helm: None }
     }
 }
 
@@ -81,6 +85,16 @@ pub struct StudyRecord {
     pub(super) rounds: Vec<Round>,
     /// Earlier rounds had another space or direction, so their conclusions no longer hold.
     pub(super) first_valid_round: usize,
+    pub(super) bequest: Option<Bequest>,
+}
+
+/// What a study got from the one that its spec starts from.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Bequest {
+    pub runs: Vec<RunId>,
+    pub policy: Option<PolicyId>,
+    /// Which way their scores are better.
+    pub direction: Direction,
 }
 
 impl StudyRecord {
@@ -94,6 +108,7 @@ impl StudyRecord {
             last_applied: None,
             rounds: vec![Round::new(spec.runs)],
             first_valid_round: 0,
+            bequest: None,
         })
     }
 }
@@ -104,6 +119,10 @@ pub(super) struct Round {
     /// It may start runs until the study has spent this many.
     pub until: u64,
     pub stage: Stage,
+    /// How many times its search has been asked whether it is still worth its runs.
+    pub reviews: u64,
+    /// The runs at which its search was cut short.
+    pub enough: Option<u64>,
     /// The incumbent, from the end of the search on.
     pub best: Option<Best>,
     /// The policy that holds the incumbent, if any parameter is dynamic.
@@ -119,6 +138,16 @@ pub(super) struct Round {
 impl Round {
     pub fn new(until: u64) -> Self {
         let stage = Stage::Search;
-        Self { until, stage, best: None, start: None, policy: None, planned: 0, confirmation: None }
+        Self {
+            until,
+            stage,
+            reviews: 0,
+            enough: None,
+            best: None,
+            start: None,
+            policy: None,
+            planned: 0,
+            confirmation: None,
+        }
     }
 }

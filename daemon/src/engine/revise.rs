@@ -1,7 +1,7 @@
 //! Changes to a study's terms: a new spec from its user, and new bounds from refinement.
 
 use dacd_protocol::{Refusal, RefusalKind, Reply, Stage};
-use dacd_study::{Action, BoundChange, Domain, Parameter, Proposal, Space, Spec};
+use dacd_study::{Action, BoundChange, Domain, Parameter, Phase, Proposal, Space, Spec};
 
 use super::Turn;
 use super::job::{Output, Purpose, Stream};
@@ -30,10 +30,12 @@ impl Study {
                 differences.join("\n  ")
             )));
         }
+        self.check_sources(&spec)?;
         // What was found under the old terms still holds if the new ones only allow more.
         let reshaped = self.tally.spent > 0
             && (!declared.includes(&self.history.declared)
-                || spec.direction != self.history.direction);
+                || spec.direction != self.history.direction
+                || self.instances.iter().any(|(name, was)| spec.instances.get(name) != Some(was)));
         if reshaped && spec.runs < self.tally.spent + FEWEST_TO_DIVIDE {
             return Err(RefusalKind::Conflict.because(format!(
                 "this update outdates what {:?} has found, and leaves too few runs to find it again; \
@@ -44,6 +46,8 @@ impl Study {
         }
         tracing::info!(study = spec.name, ?differences, "study updated");
         self.redeclare(&declared, spec.direction != self.history.direction);
+        self.heritage = self.heritage.as_ref().map(|heritage| heritage.with_space(&declared));
+        self.instances = spec.instances.clone().into();
         (self.history.declared, self.history.direction) = (declared, spec.direction);
         self.record.spec = spec;
         self.revision += 1;
@@ -59,6 +63,26 @@ impl Study {
         self.save(turn);
         self.advance(turn);
         Ok(Reply::Overview(self.overview()))
+    }
+
+    /// Checks that an update keeps to what the study has already learned from.
+    fn check_sources(&self, spec: &Spec) -> Result<(), Refusal> {
+        let conflict = |message| Err(RefusalKind::Conflict.because(message));
+        if spec.start_from != self.record.spec.start_from {
+            return conflict(
+                "start_from: it is set when a study is created, and cannot change".into(),
+            );
+        }
+        let tuning = self.history.runs.iter().filter(|run| run.phase <= Phase::Control);
+        match tuning
+            .flat_map(|run| &run.instance)
+            .find(|name| spec.instances.get(*name).is_some_and(|i| i.test))
+        {
+            Some(name) => conflict(format!(
+                "instances.{name}: it has been tuned on, so it cannot be a test instance"
+            )),
+            None => Ok(()),
+        }
     }
 
     /// Takes over a newly declared space. Refined bounds stay where the declared ones are as before.
@@ -91,7 +115,7 @@ impl Study {
 
     pub fn spawn_refinement(&self, purpose: Purpose, turn: &mut Turn) {
         let searched = self.tally.searched;
-        self.spawn_fit(purpose, Stream::Analysis, turn, move |history, random, _| {
+        self.spawn_fit(purpose, Stream::Analysis, turn, move |history, random| {
             Ok(Output::Proposals(dacd_search::refine(history, random), searched))
         });
     }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use dacd_policies::Policy;
 use dacd_protocol::{Call, Refusal, Reply, Request, RequestId};
-use dacd_study::{History, Invalid, Phase, PolicyId, Run, RunId, RunState};
+use dacd_study::{History, Instances, Invalid, Phase, PolicyId, Run, RunId, RunState};
 
 use super::dispatch::Waiter;
+use super::heritage::Heritage;
 use super::record::{Claim, Record, Round, StudyRecord, Write};
 use super::{Effect, Ticket, Time, Turn};
 
@@ -54,6 +55,9 @@ pub(super) struct Study {
     pub record: StudyRecord,
     /// Its spaces and direction follow the record's.
     pub history: History,
+    /// The spec's, to share with jobs.
+    pub instances: Arc<Instances>,
+    pub heritage: Option<Heritage>,
     pub policies: Vec<Arc<Policy>>,
     /// One for each run.
     pub claims: Vec<Claim>,
@@ -80,6 +84,8 @@ impl Study {
         let mut history = History::new(record.spec.check()?, record.spec.direction);
         history.space = record.space.clone();
         Ok(Self {
+            instances: record.spec.instances.clone().into(),
+            heritage: None,
             record,
             history,
             policies: Vec::new(),
@@ -193,6 +199,7 @@ impl Study {
 
     pub fn save_run(&mut self, id: RunId, turn: &mut Turn) {
         let run = self.history.runs[id.0].clone();
+        self.claims[id.0].helm.take_if(|_| run.state.is_finished());
         match run.state {
             RunState::Running => self.heard.insert(id, turn.now.steady),
             _ => self.heard.remove(&id),

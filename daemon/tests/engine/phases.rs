@@ -46,7 +46,9 @@ fn a_study_finds_a_real_gain_proves_it_and_deploys_it() {
     assert_eq!(count(&mut simulator, Phase::Confirm), 2 * confirmation.incumbent.n);
     assert!(summary.overview.finished < 140, "so clear a gain ends the confirmation early");
 
-    let Reply::Schedule(schedule) = simulator.ask(Request::Schedule { study: STUDY.into() }) else {
+    let Reply::Schedule(schedule) =
+        simulator.ask(Request::Schedule { study: STUDY.into(), select: Default::default() })
+    else {
         panic!()
     };
     let [first, last] =
@@ -77,7 +79,8 @@ fn one_worker_and_one_seed_reproduce_a_study_through_restarts_and_inspection() {
             if disturbed && run.run.id.0 % 6 == 2 {
                 simulator.restart(0.0);
                 simulator.summary();
-                simulator.ask(Request::Schedule { study: STUDY.into() });
+                simulator
+                    .ask(Request::Schedule { study: STUDY.into(), select: Default::default() });
                 simulator.ask(Request::Refine { study: STUDY.into(), apply: false });
                 simulator.deploy(1);
             }
@@ -136,7 +139,7 @@ fn diverged_runs_spend_budget_and_the_search_goes_on_until_one_works() {
     let mut simulator = Simulator::with(&format!("runs = 20\n{SPACE}"));
     simulator.work(100, |_, _| f64::INFINITY);
     assert_eq!((simulator.summary().overview.failed, simulator.summary().best), (20, None));
-    let refused = simulator.ask(Request::Deploy { study: STUDY.into(), seed: 0 });
+    let refused = simulator.ask(Request::Deploy { study: STUDY.into(), seed: 0, instance: None });
     assert!(matches!(refused, Reply::Error(refusal) if refusal.kind == RefusalKind::NotReady));
 }
 

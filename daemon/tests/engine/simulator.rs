@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use dacd_daemon::engine::{
     Archive, Effect, Engine, Event, Exchanges, Job, Record, Ticket, Time, Write,
 };
+use dacd_policies::Policy;
 use dacd_protocol::{
     Assignment, Call, Ending, Refusal, Reply, Request, RequestId, Summary, VERSION,
 };
@@ -156,7 +157,9 @@ impl Simulator {
     }
 
     pub fn deploy(&mut self, seed: u64) -> Assignment {
-        let Reply::Run(run) = self.ask(Request::Deploy { study: STUDY.into(), seed }) else {
+        let Reply::Run(run) =
+            self.ask(Request::Deploy { study: STUDY.into(), seed, instance: None })
+        else {
             panic!("no run")
         };
         run
@@ -194,6 +197,13 @@ impl Simulator {
             panic!()
         };
         *summary
+    }
+
+    pub fn winner(&mut self) -> Policy {
+        match self.ask(Request::Policy { study: STUDY.into(), version: None }) {
+            Reply::Policy { policy, .. } => *policy,
+            other => panic!("{other:?}"),
+        }
     }
 
     pub fn runs(&mut self) -> Vec<Run> {

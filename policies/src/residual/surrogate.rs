@@ -1,124 +1,137 @@
-//! A Gaussian process over policies. Search runs inform it too, since constants are policies.
+//! A model of the score of residual rules. Search runs inform it too, since constants are policies,
+//! and so do the runs of an earlier study, as far as they turn out to agree with this one's.
 
-use dacd_models::{Gp, Layout, Prediction, stats};
-use dacd_study::{Config, Metrics, Outcome, Phase, Run};
+use std::sync::Arc;
 
-use crate::policy::KNOTS;
+use dacd_models::{Linear, Random, stats};
+use dacd_study::{History, Metrics, Outcome, Phase};
+
+use super::features::Features;
+use super::rule::Residual;
+use crate::policy::Rule;
 use crate::{Evidence, Policy};
 
-/// The process's cost is cubic, so it sees only the latest runs of each phase.
-const MOST_CONTROL_RUNS: usize = 300;
-const MOST_SEARCH_RUNS: usize = 128;
+/// The model's cost is cubic, so it sees only the latest runs of each phase.
+const MOST_CONTROL_RUNS: usize = 400;
+const MOST_SEARCH_RUNS: usize = 256;
+/// An earlier study's runs fill this many places, less those that the study's own take.
+const ROOM_FOR_EARLIER: usize = 500;
+/// How much of an effect is, at first, expected to differ in the earlier study, in variance.
+const DISAGREEMENT: f64 = 0.2;
 
-/// What each term of a policy must earn, in standard deviations of the noise. Without a price,
+/// What each course and each feedback weight must earn, in standard deviations of the noise. Without a price,
 /// terms that do nothing ride along with those that help, and hide them from whoever reads the policy.
-const TERM_PRICE: f64 = 0.08;
+const PRICES: [f64; 2] = [0.01, 0.03];
+/// Where there is next to no noise, this share of the scores' spread stands in for it.
+const LEAST_NOISE: f64 = 0.1;
+
+/// A finished run, with its residual policy unless it held constants.
+#[derive(Clone, Copy)]
+struct Lesson<'a> {
+    outcome: Outcome<'a>,
+    policy: Option<(&'a Policy, &'a Residual)>,
+}
+
+/// The latest control runs that followed a residual rule, and then the latest search runs.
+fn lessons<'a>(history: &'a History, policies: &'a [Arc<Policy>]) -> Vec<Lesson<'a>> {
+    let lesson = |&outcome: &Outcome<'a>| {
+        let policy =
+            outcome.run.policy.map(|id| &*policies[id.0]).and_then(|policy| match &policy.rule {
+                Rule::Residual(rule) => Some((policy, rule)),
+                Rule::Greedy(_) => None,
+            });
+        Lesson { outcome, policy }
+    };
+    let outcomes = history.outcomes(&[Phase::Search, Phase::Control]);
+    let all = outcomes.iter().rev().map(lesson);
+    let control = all.clone().filter(|lesson| lesson.policy.is_some()).take(MOST_CONTROL_RUNS);
+    let search = all.filter(|lesson| lesson.outcome.run.phase == Phase::Search);
+    control.chain(search.take(MOST_SEARCH_RUNS)).collect()
+}
 
 pub(super) struct Surrogate<'a> {
-    evidence: &'a Evidence,
-    control: Vec<Outcome<'a>>,
-    gp: Gp,
+    start: &'a Policy,
+    lessons: Vec<Lesson<'a>>,
+    features: Features<'a>,
+    pub model: Linear,
 }
 
 impl<'a> Surrogate<'a> {
-    /// `None` until a control run is complete.
-    pub fn fit(evidence: &'a Evidence) -> Option<Self> {
-        let outcomes = evidence.history.outcomes(&[Phase::Search, Phase::Control]);
-        let latest =
-            |phase, most| outcomes.iter().rev().filter(move |o| o.run.phase == phase).take(most);
-        let control: Vec<_> = latest(Phase::Control, MOST_CONTROL_RUNS).copied().collect();
-        control.iter().find(|outcome| outcome.run.score.is_some())?;
-        let seen = control.iter().chain(latest(Phase::Search, MOST_SEARCH_RUNS));
-        let (points, gains): (Vec<_>, Vec<_>) =
-            seen.map(|o| (place(evidence, o.run), o.gain)).unzip();
-        let gp = Gp::fit(layout(&evidence.start), &points, &stats::compress_low_tail(&gains));
-        Some(Self { evidence, control, gp })
-    }
-
-    /// Counts on the running runs, so that parallel workers try different policies.
-    pub fn await_running(&mut self) {
-        let running = self.evidence.history.unanswered(Phase::Control).take(MOST_SEARCH_RUNS);
-        self.gp.await_results(&running.map(|run| place(self.evidence, run)).collect::<Vec<_>>());
-    }
-
-    /// The policies that were tried, expressed as departures from the present incumbent.
-    pub fn tried(&self) -> Vec<Policy> {
-        let start = &*self.evidence.start;
-        let rebase = |old: &Policy| {
-            let mut policy = start.clone();
-            for (name, control) in &mut policy.controls {
-                if let Some(earlier) = old.controls.get(name) {
-                    let shift = old.origin(name) - start.origin(name);
-                    control.knots = earlier.knots.map(|knot| knot + shift);
-                    control.feedback = earlier.feedback.clone();
-                    control
-                        .feedback
-                        .retain(|name, _| start.signals.iter().any(|s| s.name == *name));
-                }
+    /// `logs` are an earlier fit's hyperparameters to keep, if any. `None` until a run that followed
+    /// a residual rule is complete.
+    pub fn fit(evidence: &'a Evidence, logs: &[f64]) -> Option<Self> {
+        let mut all = lessons(&evidence.history, &evidence.policies);
+        all.iter().find(|lesson| lesson.policy.is_some() && lesson.outcome.run.score.is_some())?;
+        let gains = |lessons: &[Lesson]| {
+            stats::compress_low_tail(&lessons.iter().map(|l| l.outcome.gain).collect::<Vec<_>>())
+        };
+        let (own, mut targets) = (all.len(), gains(&all));
+        let earlier = evidence.earlier.iter().flat_map(|e| lessons(&e.history, &e.policies));
+        all.extend(earlier.take(ROOM_FOR_EARLIER.saturating_sub(own)));
+        let features = Features::new(&evidence.start, &evidence.history.declared);
+        let place = |(index, Lesson { outcome, policy }): (usize, &Lesson)| {
+            let instance = outcome
+                .run
+                .instance
+                .as_ref()
+                .filter(|_| index < own)
+                .and_then(|name| evidence.instances.get(name));
+            features.of(
+                &outcome.run.config,
+                *policy,
+                instance.map_or(&Metrics::new(), |instance| &instance.features),
+            )
+        };
+        let (mut prior, mut points): (_, Vec<_>) =
+            (features.prior(), all.iter().enumerate().map(place).collect());
+        if all.len() > own {
+            // The earlier study's scores may be on another scale.
+            let theirs = gains(&all[own..]);
+            let ratio = (stats::variance(&targets) / stats::variance(&theirs)).sqrt();
+            let (ratio, to) = (if ratio.is_normal() { ratio } else { 1.0 }, stats::mean(&targets));
+            let from = stats::mean(&theirs);
+            targets.extend(theirs.iter().map(|gain| to + (gain - from) * ratio));
+            // Its runs have a second set of weights, for what differs there.
+            let disagreement = prior.add_trait(2.0);
+            prior.add_copies(DISAGREEMENT, disagreement);
+            for (index, point) in points.iter_mut().enumerate() {
+                let copy: Vec<_> =
+                    point.iter().map(|feature| feature * f64::from(index >= own)).collect();
+                point.extend(copy);
             }
-            policy
-        };
-        let complete = self.control.iter().filter(|outcome| outcome.run.score.is_some());
-        complete.filter_map(|o| Some(rebase(&self.evidence.policies[o.run.policy?.0]))).collect()
-    }
-
-    /// The `count` distinct policies with the highest `mean + sds · sd`, less the price of their
-    /// terms, best first.
-    pub fn best(&self, policies: Vec<Policy>, sds: f64, count: usize) -> Vec<Policy> {
-        let start = &self.evidence.start;
-        let points: Vec<_> =
-            policies.iter().map(|p| features(start, &p.incumbent, Some(p))).collect();
-        let price = TERM_PRICE * self.gp.noise().max(self.gp.spread() / 4.0);
-        let worth = |(belief, policy): (Prediction, Policy)| {
-            (belief.mean + sds * belief.sd - price * policy.terms() as f64, policy)
-        };
-        let mut ranked: Vec<_> =
-            self.gp.predict(&points).into_iter().zip(policies).map(worth).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        ranked.dedup_by(|a, b| a.0 == b.0);
-        ranked.into_iter().take(count).map(|(_, policy)| policy).collect()
-    }
-}
-
-fn place(evidence: &Evidence, run: &Run) -> Vec<f64> {
-    features(&evidence.start, &run.config, run.policy.map(|id| &*evidence.policies[id.0]))
-}
-
-/// A fixed parameter's value; a dynamic one's value at each knot, then its feedback weights.
-fn features(start: &Policy, config: &Config, policy: Option<&Policy>) -> Vec<f64> {
-    let at_knot = |knot| Some(policy?.decide_at(knot as f64 / (KNOTS - 1) as f64, &Metrics::new()));
-    let course: [_; KNOTS] = std::array::from_fn(at_knot);
-    let mut point = Vec::new();
-    for (name, parameter) in start.space.parameters() {
-        if !parameter.dynamic {
-            parameter.encode(config.get(name), &mut point);
-            continue;
         }
-        for values in &course {
-            let value = values.as_ref().and_then(|values| values.get(name)).or(config.get(name));
-            let number = value.and_then(|value| parameter.number(value));
-            point.push(number.map_or(0.5, |number| parameter.axis().unit(number)));
-        }
-        let weight = |signal: &String| policy?.controls.get(name)?.feedback.get(signal).copied();
-        // A weight acts at every knot, which makes it count as √KNOTS times a move of one.
-        let reach = (KNOTS as f64).sqrt();
-        point.extend(start.signals.iter().map(|s| reach * weight(&s.name).unwrap_or(0.0)));
+        let model = Linear::fit(&prior, &points, &targets, logs);
+        Some(Self { start: &evidence.start, lessons: all, features, model })
     }
-    point
-}
 
-/// Each knot has a main effect of its own, and a parameter's knots and weights share a length scale.
-fn layout(start: &Policy) -> Layout {
-    let mut layout = Layout { blocks: Vec::new(), groups: Vec::new() };
-    for (group, parameter) in start.space.parameters().values().enumerate() {
-        let widths = match parameter.dynamic {
-            true => [1; KNOTS].into_iter().chain([start.signals.len()]).collect(),
-            false => vec![parameter.columns()],
-        };
-        for width in widths.into_iter().filter(|&width| width > 0) {
-            layout.blocks.extend(std::iter::repeat_n(layout.groups.len(), width));
-            layout.groups.push(group);
+    /// The rules that were tried, expressed as departures from the present incumbent.
+    pub fn tried(&self) -> impl Iterator<Item = Residual> {
+        let complete = self.lessons.iter().filter(|lesson| lesson.outcome.run.score.is_some());
+        complete
+            .filter_map(|lesson| lesson.policy)
+            .map(|(policy, rule)| rule.rebased(policy, self.start))
+    }
+
+    /// The standard deviation of a score, in the units of [`guess`](Self::guess).
+    pub fn noise(&self) -> f64 {
+        self.model.noise().max(LEAST_NOISE)
+    }
+
+    /// One guess at what each rule is worth, less the price of its terms. With a `boldness` of 0 it
+    /// is the best guess, and with 1 as far off that as the truth may be.
+    pub fn guess(&self, boldness: f64, random: &mut Random) -> impl Fn(&Residual) -> f64 + use<'_> {
+        let weights = self.model.weights(boldness, random);
+        let prices = PRICES.map(|price| price * self.noise());
+        move |rule| {
+            let point =
+                self.features.of(&self.start.incumbent, Some((self.start, rule)), &Metrics::new());
+            point.iter().zip(&weights).map(|(feature, weight)| feature * weight).sum::<f64>()
+                - rule
+                    .terms()
+                    .iter()
+                    .zip(prices)
+                    .map(|(&terms, price)| terms as f64 * price)
+                    .sum::<f64>()
         }
     }
-    layout
 }

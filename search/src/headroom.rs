@@ -1,0 +1,35 @@
+//! Whether a static search has anything left to find.
+
+use dacd_models::{Gp, Layout, Random, stats};
+use dacd_study::{History, Phase};
+
+use crate::cube::Cube;
+
+/// The Gaussian process's cost is cubic, so it sees only the latest runs.
+const MOST_RUNS: usize = 300;
+/// Configurations drawn from the bounds, to look for room beside those tried.
+const DRAWS: usize = 256;
+/// A lead below this share of the noise would take far more runs to find than a search has.
+const NEGLIGIBLE: f64 = 0.35;
+/// Where there is next to no noise, this share of the scores' spread stands in for it.
+const LEAST_NOISE: f64 = 0.05;
+
+/// Whether no configuration could plausibly be better than the best known by enough to matter.
+pub fn is_exhausted(history: &History, random: &mut Random) -> bool {
+    let outcomes = history.outcomes(&[Phase::Search]);
+    let latest = &outcomes[outcomes.len().saturating_sub(MOST_RUNS)..];
+    if latest.iter().all(|outcome| outcome.run.score.is_none()) {
+        return false;
+    }
+    let gains = stats::compress_low_tail(&latest.iter().map(|o| o.gain).collect::<Vec<_>>());
+    let cube = Cube::new(&history.space, &history.declared);
+    let mut points: Vec<_> = latest.iter().map(|o| history.space.encode(&o.run.config)).collect();
+    points.extend((0..DRAWS).map(|_| history.space.encode(&cube.uniform(random))));
+    crate::incumbent::stretch(&mut points);
+    let gp = Gp::fit(Layout::separate(history.space.owners()), &points[..gains.len()], &gains);
+    let beliefs = gp.predict(&points);
+    let best = beliefs[..gains.len()].iter().map(|belief| belief.mean).fold(f64::MIN, f64::max);
+    let hope = beliefs.iter().map(|belief| belief.mean + belief.sd).fold(f64::MIN, f64::max);
+    // Scores that are all alike fail this, as they should: the good region may be yet to be hit.
+    hope - best < NEGLIGIBLE * gp.noise().max(LEAST_NOISE * gp.spread())
+}
