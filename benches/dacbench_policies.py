@@ -1,10 +1,6 @@
 """Policies learned on DACBench, against the best constants and the optimum.
 
-Run `python benches/dacbench_policies.py` from the repository root, with a release build of dacd.
-DACBench lists more requirements than these benchmarks use, so install it in two steps:
-
-    pip install --no-deps dacbench==0.5.6
-    pip install configspace gymnasium ioh matplotlib numpy pandas scipy seaborn
+Run `.ci/dacbench python benches/dacbench_policies.py`, with a release build of dacd installed.
 """
 
 import argparse

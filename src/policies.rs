@@ -67,16 +67,24 @@ fn to_csv(schedule: &Schedule) -> Result<Vec<u8>> {
             .into_iter()
             .chain(courses.iter().map(|(name, _)| text(name))),
     )?;
-    let points = courses.first().map_or(&[][..], |(_, bands)| bands);
-    for (row, point) in points.iter().enumerate() {
+    let longest = courses.iter().map(|(_, bands)| *bands).max_by_key(|bands| bands.len());
+    for point in longest.into_iter().flatten() {
         let step =
             schedule.steps.map(|steps| dacd_study::step_at(point.progress, steps).to_string());
         let mut cells = vec![point.progress.to_string(), step.unwrap_or_default()];
         for (_, bands) in &courses {
-            cells.push(match &bands[row].median {
-                Value::Text(choice) => text(choice),
-                value => serde_json::to_string(value)?,
-            });
+            // A run may have applied what is none of the choices.
+            cells.push(
+                match bands
+                    .iter()
+                    .find(|band| band.progress == point.progress)
+                    .map(|band| &band.median)
+                {
+                    None => String::new(),
+                    Some(Value::Text(choice)) => text(choice),
+                    Some(value) => serde_json::to_string(value)?,
+                },
+            );
         }
         table.write_record(cells)?;
     }

@@ -13,7 +13,8 @@ use dacd_envs::dac::{LeadingOnes, Luby, Problem, Sigmoid, StepSize, Yardsticks, 
 use dacd_models::stats::{self, Student};
 use dacd_study::{LearnerName, Spec};
 
-use self::problems::{OUTSIDE, score, study, tune};
+use self::problems::{OUTSIDE, score, study, train, tune};
+use self::simulator::Simulator;
 
 const TUNING_SEEDS: u64 = 5;
 const TEST_SEEDS: u64 = 1000;
@@ -35,6 +36,18 @@ fn problems() -> Vec<(&'static str, Box<dyn Problem>, &'static [u64])> {
     ]
 }
 
+/// What the engine takes to answer a report of the winner's run, with the problem's own step included.
+fn microseconds_per_report(simulator: &mut Simulator, problem: &dyn Problem) -> f64 {
+    let (mut seconds, mut reports) = (0.0, 0);
+    for seed in 0..20 {
+        let (run, began) = (simulator.deploy(seed), Instant::now());
+        train(simulator, problem, &run);
+        seconds += began.elapsed().as_secs_f64();
+        reports += simulator.reports(run.run.id).len();
+    }
+    1e6 * seconds / reports as f64
+}
+
 fn row(
     name: &str,
     problem: &dyn Problem,
@@ -43,11 +56,12 @@ fn row(
     runs: u64,
     seeds: u64,
 ) {
-    let (mut scores, mut seconds) = (Vec::new(), 0.0);
+    let (mut scores, mut seconds, mut slowest) = (Vec::new(), 0.0, 0f64);
     for seed in 0..seeds {
         let began = Instant::now();
         let mut simulator = tune(problem, &Spec { learner, ..study(problem, runs, seed) });
         seconds += began.elapsed().as_secs_f64() / seeds as f64;
+        slowest = slowest.max(microseconds_per_report(&mut simulator, problem));
         scores.push(score(problem, simulator.winner(), OUTSIDE..OUTSIDE + TEST_SEEDS));
     }
     let Yardsticks { best_static, best_static_per_instance, reference } = marks;
@@ -55,7 +69,7 @@ fn row(
     let (mean, worst) = (stats::mean(&scores), stats::sorted(&scores)[0]);
     let margin = Student::of(&scores).map_or(f64::NAN, |student| student.margin(0.05));
     println!(
-        "| {name} | {learner} | {runs} | {best_static:.2} | {best_static_per_instance:.2} | {mean:.2} ± {margin:.2} | {reference:.2} | {:.0}% | {:.0}% | {seconds:.1} |",
+        "| {name} | {learner} | {runs} | {best_static:.2} | {best_static_per_instance:.2} | {mean:.2} ± {margin:.2} | {reference:.2} | {:.0}% | {:.0}% | {seconds:.1} | {slowest:.0} |",
         closed(mean),
         closed(worst)
     );
@@ -79,9 +93,9 @@ fn main() {
     let is_asked = |place: usize, name: &str| words.get(place).is_none_or(|word| word == name);
     let number = |place: usize| words.get(place).map(|word| word.parse::<u64>().expect("a number"));
     println!(
-        "| Problem | Learner | Runs | Best static | Per instance | Winner | Optimum | Gap closed | Worst seed | Seconds |"
+        "| Problem | Learner | Runs | Best static | Per instance | Winner | Optimum | Gap closed | Worst seed | Seconds | µs a report |"
     );
-    println!("|---|---|---|---|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|---|---|---|---|");
     for (name, problem, budgets) in problems().into_iter().filter(|(name, ..)| is_asked(0, name)) {
         let marks = Yardsticks::of(&*problem, OUTSIDE..OUTSIDE + TEST_SEEDS);
         for learner in [Auto, Fqi, OneStep, Residual, Tabular, Dqn] {

@@ -45,14 +45,18 @@ impl Learner for Auto {
         traces: Traces,
         random: &mut Random,
     ) -> Result<Proposed, Unreadable> {
-        let stepwise = match latest(evidence).map(|policy| &policy.rule) {
+        let stepwise = match latest(evidence) {
             None => learns_stepwise(&traces()?),
-            Some(Rule::Residual(_)) => false,
-            Some(Rule::Greedy(greedy)) => {
-                let elapsed = evidence.elapsed();
-                let probation = PROBATION[usize::from(greedy.alignment >= FULL_ALIGNMENT)];
-                let is_borne_out = || greedy.evidence >= LEAST_EVIDENCE && !lags(evidence);
-                !(probation..TOO_LATE).contains(&elapsed) || is_borne_out()
+            Some(Policy { rule: Rule::Residual(_), .. }) => false,
+            Some(Policy { rule: Rule::Greedy(greedy), learned_from, .. }) => {
+                // With many workers, far more runs have started than the latest fit has seen.
+                let finished =
+                    evidence.control().filter(|(run, _)| run.state.is_finished()).count();
+                let seen = (learned_from + finished).saturating_sub(evidence.finished()) as f64;
+                let all = evidence.control().count() as f64 + evidence.runs_left as f64;
+                seen < all * PROBATION[usize::from(greedy.alignment >= FULL_ALIGNMENT)]
+                    || evidence.elapsed() >= TOO_LATE
+                    || (greedy.evidence >= LEAST_EVIDENCE && !lags(evidence))
             }
         };
         let learner: &dyn Learner = if stepwise { &ValueLearner::Fqi } else { &ResidualSearch };

@@ -108,7 +108,10 @@ fn differences(fixed: &[f64], steered: &[f64]) -> Vec<f64> {
 fn gains(history: &History, runs: &[&Run]) -> Vec<f64> {
     let failure = LazyCell::new(|| {
         let outcomes = history.outcomes(&[Phase::Search, Phase::Control, Phase::Confirm]);
-        outcomes.iter().map(|outcome| outcome.gain).fold(f64::INFINITY, f64::min)
+        // Outcomes leave out what an instance adds, so a hard one's real scores can lie below them all.
+        let on_instances = outcomes.iter().filter(|outcome| outcome.run.instance.is_some());
+        let real = on_instances.filter_map(|outcome| history.gain(outcome.run));
+        outcomes.iter().map(|outcome| outcome.gain).chain(real).fold(f64::INFINITY, f64::min)
     });
     runs.iter().map(|run| history.gain(run).unwrap_or_else(|| *failure)).collect()
 }

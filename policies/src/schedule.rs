@@ -9,6 +9,9 @@ use crate::{Helm, Policy, Trace};
 /// Progress is cut into an interval for each report, but into at least and at most this many.
 const INTERVALS: (u64, u64) = (20, 200);
 
+/// Fewer, if all parameters together would have more points than this.
+const MOST_BANDS: u64 = 4000;
+
 /// The values that these runs applied. They followed `policy`, or held constants if there is none.
 pub fn own_schedule(space: &Space, policy: Option<&Policy>, traces: &[Trace]) -> Schedule {
     let mut schedule = Schedule { runs: traces.len(), ..Schedule::default() };
@@ -21,7 +24,10 @@ pub fn own_schedule(space: &Space, policy: Option<&Policy>, traces: &[Trace]) ->
     let gap =
         traces.first().and_then(|trace| trace.steps.windows(2).map(|pair| pair[1] - pair[0]).max());
     let reports = first.zip(gap).and_then(|(steps, gap)| steps.checked_div(gap));
-    let intervals = reports.unwrap_or(0).clamp(INTERVALS.0, INTERVALS.1);
+    let intervals = reports
+        .unwrap_or(0)
+        .min(MOST_BANDS / space.dynamic().count().max(1) as u64)
+        .clamp(INTERVALS.0, INTERVALS.1);
     for (name, parameter) in space.dynamic() {
         let band = |index| {
             let progress = index as f64 / intervals as f64;

@@ -16,6 +16,12 @@ const INTERVALS: usize = 10;
 const MOST_SURPRISE: f64 = 2.0;
 /// A metric that strays from its usual course by less than this share of its range only tells the time.
 const LEAST_SPREAD: f64 = 0.05;
+/// A feature can decide the best value and leave the score's level alone, so this many get a place anyway.
+const FEATURES_FIRST: usize = 4;
+/// A metric that goes this closely with the order of at least so many runs is a clock or a counter.
+/// It says nothing of a run's state, and would leave its range for good.
+const CLOCKWORK: f64 = 0.9;
+const FEWEST_RUNS: usize = 8;
 /// A value is far outside those seen when it lies this many widths of their range beyond it.
 const FAR: f64 = 2.0;
 
@@ -46,7 +52,8 @@ impl Signal {
     /// Whether the metric is far outside all that was seen.
     pub fn is_far(&self, metrics: &Metrics) -> bool {
         let ([low, high], value) = (self.range, metrics.get(&self.name));
-        value.is_some_and(|value| (value - high).max(low - value) > FAR * (high - low))
+        let width = if low < high { high - low } else { low.abs().max(1.0) };
+        value.is_some_and(|value| (value - high).max(low - value) > FAR * width)
     }
 
     /// Takes further runs into its range.
@@ -62,21 +69,38 @@ pub(crate) fn known<'a>(trace: &'a Trace, name: &str) -> impl Iterator<Item = f6
     column.filter(|value| value.abs() <= limits::MAGNITUDE)
 }
 
-/// The metrics that vary, those whose level says most about the score first.
+/// The metrics to watch. A few of the instances' features come first, then those whose level says
+/// most about the score, and last those that never varied.
 pub(crate) fn signals(traces: &[Trace], horizon: Option<u64>) -> Vec<Signal> {
     let names: BTreeSet<_> = traces.iter().flat_map(|trace| trace.metrics.keys()).collect();
     let rank = |signal: Signal| {
-        let pair = |trace: &Trace| {
-            let level = stats::mean(&known(trace, &signal.name).collect::<Vec<_>>());
-            Some((level, trace.gain?)).filter(|_| level.is_finite())
+        let goes_with = |other: fn(&Trace) -> Option<f64>| {
+            let pair = |trace: &Trace| {
+                let level = stats::mean(&known(trace, &signal.name).collect::<Vec<_>>());
+                Some((level, other(trace)?)).filter(|_| level.is_finite())
+            };
+            let (levels, others): (Vec<_>, Vec<_>) = traces.iter().filter_map(pair).unzip();
+            if levels.len() < FEWEST_RUNS {
+                0.0
+            } else {
+                stats::correlation(&levels, &others).abs()
+            }
         };
-        let (levels, gains): (Vec<_>, Vec<_>) = traces.iter().filter_map(pair).unzip();
-        (stats::correlation(&levels, &gains).abs(), signal)
+        let is_clock =
+            goes_with(|trace| (!trace.inherited).then_some(trace.run.id.0 as f64)) > CLOCKWORK;
+        let worth =
+            if signal.range[0] < signal.range[1] { goes_with(|trace| trace.gain) } else { -1.0 };
+        (!is_clock).then_some((worth, signal))
     };
     let described = names.into_iter().filter_map(|name| describe(name, traces, horizon));
-    let mut ranked: Vec<_> = described.map(rank).collect();
+    let mut ranked: Vec<_> = described.filter_map(rank).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-    ranked.into_iter().take(MOST_SIGNALS).map(|(_, signal)| signal).collect()
+    let is_feature = |name| traces.iter().any(|trace| trace.instance.features.contains_key(name));
+    let features =
+        ranked.iter().filter(|(worth, signal)| *worth >= 0.0 && is_feature(&signal.name));
+    let first: Vec<_> = features.take(FEATURES_FIRST).map(|(_, signal)| signal.clone()).collect();
+    let rest = ranked.iter().map(|(_, signal)| signal).filter(|signal| !first.contains(signal));
+    first.iter().chain(rest).take(MOST_SIGNALS).cloned().collect()
 }
 
 fn describe(name: &str, traces: &[Trace], horizon: Option<u64>) -> Option<Signal> {
@@ -100,7 +124,7 @@ fn describe(name: &str, traces: &[Trace], horizon: Option<u64>) -> Option<Signal
         }
     }
     signal.spread = Some(spread(&strays)).filter(|&stray| stray > LEAST_SPREAD * spread(&levels));
-    (signal.range[0] < signal.range[1]).then_some(signal)
+    Some(signal)
 }
 
 /// Half the central 68% is the standard deviation of a bell, and ignores a loss's spikes.

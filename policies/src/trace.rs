@@ -26,6 +26,8 @@ pub struct Trace {
     pub(crate) gain: Option<f64>,
     /// The step of its last report.
     pub(crate) last_step: Option<u64>,
+    /// Whether rows were merged, so that each stands for several reports.
+    pub(crate) is_merged: bool,
     pub(crate) steps: Vec<u64>,
     /// What it earned during each row.
     pub(crate) rewards: Vec<f64>,
@@ -55,6 +57,7 @@ impl Trace {
             policy: None,
             inherited: false,
             last_step: None,
+            is_merged: false,
             steps: Vec::new(),
             rewards: Vec::new(),
             gains: Vec::new(),
@@ -136,6 +139,7 @@ impl Trace {
     }
 
     fn halve(&mut self) {
+        self.is_merged = true;
         self.rewards = self.rewards.chunks(2).map(|pair| pair.iter().sum()).collect();
         self.steps = self.steps.iter().copied().step_by(2).collect();
         for column in

@@ -35,6 +35,12 @@ def history(name):
         return [run | {"reports": study.reports(run["id"])} for run in study.runs()]
 
 
+def test_the_step_size_policy_gains_more_digits_than_any_constant(example, capsys):
+    example("step_size.py")
+    static, policy = (float(line.split()[1]) for line in capsys.readouterr().out.splitlines())
+    assert policy > static + 0.3
+
+
 def test_ppo_is_tuned_and_learns(example, capsys):
     example("sb3_cartpole.py --runs 2 --steps 1024")
 

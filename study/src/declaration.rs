@@ -89,15 +89,16 @@ impl Declaration {
             "max_change and warmup restrain a policy, so they need dynamic = true"
         );
         if let Some(most) = max_change {
-            let Scale { log, integer, .. } = parameter.axis();
+            let Scale { log, integer, low, .. } = parameter.axis();
+            let least = if log { (low + 1.0) / low } else { 1.0 };
             require!(most.is_finite() && most > 0.0, "max_change ({most}) must be above 0");
             require!(
                 !log || most > 1.0,
                 "max_change ({most}) is a factor on a log scale, so it must be above 1"
             );
             require!(
-                !integer || most >= 1.0,
-                "max_change ({most}) must be at least 1, or the value could never change"
+                !integer || most >= least,
+                "max_change ({most}) must be at least {least}, or the value could never change from its lowest"
             );
         }
         // A policy could do nothing with a single value.

@@ -145,6 +145,8 @@ impl Parameter {
                     Domain::List { limits: a, length: m, .. },
                     Domain::List { limits: b, length: n, .. },
                 ) => covers(a, b) && covers(m, n),
+                // A policy knows choices by their places.
+                (Domain::Choice(a), Domain::Choice(b)) if other.dynamic => a.starts_with(b),
                 (Domain::Choice(a), Domain::Choice(b)) => b.iter().all(|choice| a.contains(choice)),
                 _ => false,
             }

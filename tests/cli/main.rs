@@ -6,6 +6,7 @@ mod demo;
 mod durability;
 mod keys;
 mod lab;
+mod policies;
 mod run;
 mod serving;
 mod training;

@@ -140,7 +140,10 @@ impl Study {
         self.claims[run.id.0].helm =
             (!run.state.is_finished()).then(|| (request.clone(), helm).into());
         if dynamic().any(|(_, parameter)| parameter.max_change.is_some()) {
+            // No step of the plan follows from this, and looking for one can mean reading the history.
+            let stirred = self.stirred;
             self.save_run(run.id, turn);
+            self.stirred = stirred;
         }
         sent
     }

@@ -168,7 +168,9 @@ impl Engine {
         if let Some(name) = &spec.start_from {
             let earlier =
                 self.studies.get(name).ok_or_else(|| self.unknown(name).at("start_from"))?;
-            record.bequest = Some(earlier.bequest(&record.space)?);
+            let bequest = record.bequest.insert(earlier.bequest(&record.space)?);
+            let runs = bequest.runs.iter().map(|id| &*earlier.history.runs[id.0]);
+            revise::check_untouched(spec, runs).map_err(|refusal| refusal.at("start_from"))?;
         }
         let mut study = Study::new(record)?;
         tracing::info!(study = spec.name, runs = spec.runs, "study created");

@@ -1,7 +1,7 @@
 //! Changes to a study's terms: a new spec from its user, and new bounds from refinement.
 
 use dacd_protocol::{Refusal, RefusalKind, Reply, Stage};
-use dacd_study::{Action, BoundChange, Domain, Parameter, Phase, Proposal, Space, Spec};
+use dacd_study::{Action, BoundChange, Domain, Parameter, Phase, Proposal, Run, Space, Spec};
 
 use super::Turn;
 use super::job::{Output, Purpose, Stream};
@@ -35,6 +35,9 @@ impl Study {
         let reshaped = self.tally.spent > 0
             && (!declared.includes(&self.history.declared)
                 || spec.direction != self.history.direction
+                || (self.record.spec.steps.is_some()
+                    && spec.steps != self.record.spec.steps
+                    && !self.policies.is_empty())
                 || self.instances.iter().any(|(name, was)| spec.instances.get(name) != Some(was)));
         if reshaped && spec.runs < self.tally.spent + FEWEST_TO_DIVIDE {
             return Err(RefusalKind::Conflict.because(format!(
@@ -67,22 +70,12 @@ impl Study {
 
     /// Checks that an update keeps to what the study has already learned from.
     fn check_sources(&self, spec: &Spec) -> Result<(), Refusal> {
-        let conflict = |message| Err(RefusalKind::Conflict.because(message));
         if spec.start_from != self.record.spec.start_from {
-            return conflict(
-                "start_from: it is set when a study is created, and cannot change".into(),
-            );
+            return Err(RefusalKind::Conflict
+                .because("start_from: it is set when a study is created, and cannot change"));
         }
-        let tuning = self.history.runs.iter().filter(|run| run.phase <= Phase::Control);
-        match tuning
-            .flat_map(|run| &run.instance)
-            .find(|name| spec.instances.get(*name).is_some_and(|i| i.test))
-        {
-            Some(name) => conflict(format!(
-                "instances.{name}: it has been tuned on, so it cannot be a test instance"
-            )),
-            None => Ok(()),
-        }
+        let inherited = self.heritage.iter().flat_map(|heritage| &heritage.earlier.history.runs);
+        check_untouched(spec, self.history.runs.iter().chain(inherited).map(|run| &**run))
     }
 
     /// Takes over a newly declared space. Refined bounds stay where the declared ones are as before.
@@ -147,4 +140,18 @@ impl Study {
         }
         proposals
     }
+}
+
+/// Checks that none of a spec's test instances was tuned on, by runs that the study learns from.
+pub(super) fn check_untouched<'a>(
+    spec: &Spec,
+    runs: impl Iterator<Item = &'a Run>,
+) -> Result<(), Refusal> {
+    let mut tuned = runs.filter(|run| run.phase <= Phase::Control).flat_map(|run| &run.instance);
+    let Some(name) = tuned.find(|name| spec.instances.get(*name).is_some_and(|i| i.test)) else {
+        return Ok(());
+    };
+    Err(RefusalKind::Conflict.because(format!(
+        "instances.{name}: it has been tuned on, so it cannot be a test instance"
+    )))
 }

@@ -101,13 +101,15 @@ impl Study {
         };
         let policy = version.map(|id| self.version(id).cloned()).transpose()?;
         let evidence = self.evidence().filter(|_| policy.is_none());
-        let (reader, learner, mut random) =
+        let (mut reader, learner, mut random) =
             (self.reader(), learner(self.record.spec.learner), self.random(Stream::Policy));
+        if let Some(policy) = &policy {
+            reader.history.space = policy.space().clone();
+        }
         let schedule = move |archive: &dyn Archive| {
             if let Some(id) = select.run {
-                let space = policy.as_ref().map_or(&reader.history.space, |policy| policy.space());
                 return Ok(own_schedule(
-                    space,
+                    &reader.history.space,
                     policy.as_deref(),
                     &few(&reader, archive, |run| run.id == id)?,
                 ));

@@ -266,3 +266,41 @@ fn starting_from_nothing_useful_is_refused_with_the_cause() {
     assert!(error(STUDY, SPACE).contains("no finished run"));
     assert!(error(STUDY, "space.z = { low = 0, high = 1 }").contains("none of these parameters"));
 }
+
+#[test]
+fn a_test_instance_cannot_come_tuned_on_from_an_earlier_study() {
+    let mut simulator = Simulator::with(&format!("runs = 40\nsteps = 8\n{FAMILY}"));
+    simulator.work(10, |simulator, run| fit(simulator, run, false));
+    let moved = spec(&format!("runs = 40\n{}", FAMILY.replace("0.3 }", "0.3, test = true }")));
+    let heir = Spec { name: "heir".into(), start_from: Some(STUDY.into()), ..moved };
+    let error = simulator.open(&heir, false).unwrap_err();
+    assert!(error.message.starts_with("start_from: instances.b: it has been tuned on"), "{error}");
+}
+
+#[test]
+fn a_policy_that_diverges_on_a_hard_test_instance_does_not_win() {
+    let mut simulator = Simulator::with(&format!(
+        "runs = 60\n{SPACE}\ninstances = {{ easy = {{}}, hard.test = true }}"
+    ));
+    simulator.work(100, |_, run| match (run.phase, run.policy) {
+        (Phase::Confirm, Some(_)) => f64::NAN,
+        (Phase::Confirm, None) => 100.0 + luck(run),
+        _ => 900.0 + luck(run),
+    });
+    assert!(simulator.summary().confirmation.unwrap().difference.unwrap().mean < 0.0);
+}
+
+#[test]
+fn instances_of_different_lengths_do_not_pass_for_rewards() {
+    let instances = "instances = { short.steps = 4, long.steps = 16 }";
+    let mut simulator = Simulator::with(&format!("runs = 60\n{SPACE}\n{instances}"));
+    simulator.work(100, |simulator, run| {
+        (0..run.steps.unwrap()).for_each(|step| drop(simulator.report(run, Report::at(step))));
+        luck(run) - run.steps.unwrap() as f64
+    });
+    let Reply::Versions(page) = simulator.ask(Request::Versions { study: STUDY.into(), from: 0 })
+    else {
+        panic!()
+    };
+    assert!(page.items.iter().all(|version| version.learner != Some(dacd_study::LearnerName::Fqi)));
+}

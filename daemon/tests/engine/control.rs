@@ -134,15 +134,18 @@ fn far_from_all_it_has_seen_a_policy_falls_back_to_the_incumbent() {
         simulator.work(100, |simulator, run| {
             let mut total = 0.0;
             for step in 0..8 {
-                let report =
-                    Report::at(step).metric("load", stream(run.seed, step).random()).score(total);
+                let report = Report::at(step)
+                    .metric("load", stream(run.seed, step).random())
+                    .metric("clock", run.run.id.0 as f64)
+                    .score(total);
                 total -=
                     (number(&simulator.report(run, report), "x") - (0.9 - 0.1 * step as f64)).abs();
             }
             total
         });
         let (best, run) = (simulator.summary().best.unwrap().config, simulator.deploy(0));
-        let mut at = |load| simulator.report(&run, Report::at(0).metric("load", load));
+        let mut at =
+            |load| simulator.report(&run, Report::at(0).metric("load", load).metric("clock", 1e6));
         assert!(number(&at(0.5), "x") > 0.7 && number(&at(1.5), "x") > 0.7, "{learner}");
         assert!([10.0, -1e9, f64::INFINITY].map(&mut at).iter().all(|values| *values == best));
         assert_ne!(at(0.5), best);

@@ -193,3 +193,9 @@ fn rewards_that_come_late_are_credited_to_the_action_that_earned_them() {
         assert!(closed > 0.6, "{learner}: {closed}");
     }
 }
+
+#[test]
+fn workers_that_outrun_the_results_do_not_put_the_default_off_its_choice() {
+    let closed = gap_closed(&mut study("auto", 128, 48, Trouble::default()), Trouble::default());
+    assert!(closed > 0.8, "{closed}");
+}

@@ -172,7 +172,15 @@ impl<'a> Features<'a> {
             let warm = policy.horizon.map_or(0.0, |horizon| own.warmup as f64 / horizon as f64);
             std::array::from_fn(|time| match progress(time) < warm {
                 true => held,
-                false => own.axis().number(origin + control.course(progress(time))),
+                false => {
+                    let number = own.axis().number(origin + control.course(progress(time)));
+                    // An earlier space may have listed other choices, or had numbers in their place.
+                    if own.scales().is_some() && parameter.scales().is_some() {
+                        number
+                    } else {
+                        parameter.number(&own.value(number)).unwrap_or(held)
+                    }
+                }
             })
         };
         let mut courses: Vec<_> = self.start.space.parameters().iter().map(course).collect();

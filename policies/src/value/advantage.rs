@@ -17,10 +17,15 @@ const LEAST_NOISE: f64 = 0.05;
 /// Leaves of a tree, if the policy's size allows.
 const MOST_LEAVES: usize = 1024;
 
-pub(super) fn most_leaves(data: &Transitions) -> usize {
+/// The leaves that the trees of one parameter may have together.
+fn all_leaves(data: &Transitions) -> usize {
     // A leaf holds a value for each level, and brings two nodes of three numbers.
     let per_leaf: usize = data.levels.iter().map(|levels| levels + 3).sum();
-    (MOST_NUMBERS / (RECOMMENDING.0 * per_leaf)).clamp(2, MOST_LEAVES)
+    MOST_NUMBERS / per_leaf
+}
+
+pub(super) fn most_leaves(data: &Transitions) -> usize {
+    (all_leaves(data) / RECOMMENDING.0).clamp(2, MOST_LEAVES)
 }
 
 /// One parameter's share of the target.
@@ -134,7 +139,8 @@ impl<'a> Advantages<'a> {
                 most_leaves(data),
                 &observations,
             );
-            let forest = arms.fit(trees, validation.smoothing, sds, random);
+            let forest =
+                arms.fit(trees.min(all_leaves(data) / 2), validation.smoothing, sds, random);
             // The best of many choices of inputs owes some of its lead to luck.
             (Head { features, forest }, effect.statistic() - (rivals as f64).ln().sqrt())
         };

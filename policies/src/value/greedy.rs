@@ -1,6 +1,8 @@
 //! The rule of a value learner: each parameter takes its most valuable level, but for some random
 //! actions while the policy explores.
 
+use std::num::NonZeroU64;
+
 use dacd_models::{ArmForest, stats, stream};
 use dacd_study::Parameter;
 use rand::RngExt;
@@ -9,13 +11,15 @@ use serde::{Deserialize, Serialize};
 use super::dqn;
 use super::inputs::{FIRST_SIGNAL, Input, MISSING, levels};
 use super::tabular::Table;
-use crate::Policy;
 use crate::policy::Situation;
+use crate::{Policy, Trace};
 
 /// The share of exploring runs that take no random action, and so show what has been learned.
 const TRIAL_SHARE: f64 = 0.2;
 /// The most that a run's chance of a random action can be, if one parameter is dynamic.
 const MOST_CHANCE: f64 = 0.9;
+/// Runs whose reports are read in merged rows draw about this often, so that an action lasts a row.
+const MOST_DRAWS: u64 = 1024;
 /// Keeps a policy's draws apart from those that its run makes from the same seed.
 const SALT: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -27,16 +31,21 @@ pub(crate) struct Exploration {
     trials: f64,
     /// The ends of the range of the others' chances.
     chance: [f64; 2],
+    /// The steps for which a draw holds.
+    hold: NonZeroU64,
 }
 
 impl Exploration {
     /// While a study `is_new`, nothing is known that would be worth following.
-    pub(super) fn new(parameters: usize, is_new: bool) -> Self {
+    pub(super) fn new(parameters: usize, is_new: bool, traces: &[Trace]) -> Self {
+        let merged =
+            traces.iter().filter(|trace| trace.is_merged).filter_map(|trace| trace.last_step);
+        let hold = NonZeroU64::MIN.saturating_add(merged.max().unwrap_or(0) / MOST_DRAWS);
         let most = MOST_CHANCE / (parameters as f64).sqrt();
         if is_new {
-            Self { trials: 0.0, chance: [MOST_CHANCE; 2] }
+            Self { trials: 0.0, chance: [MOST_CHANCE; 2], hold }
         } else {
-            Self { trials: TRIAL_SHARE, chance: [most / 3.0, most] }
+            Self { trials: TRIAL_SHARE, chance: [most / 3.0, most], hold }
         }
     }
 
@@ -48,7 +57,7 @@ impl Exploration {
 
     /// The random action of the parameter at `index`, if it takes one at this step.
     pub(super) fn draw(self, seed: u64, step: u64, index: usize, levels: usize) -> Option<Draw> {
-        let mut random = stream(seed ^ SALT, step.wrapping_shl(8) | index as u64);
+        let mut random = stream(seed ^ SALT, (step / self.hold).wrapping_shl(8) | index as u64);
         if random.random::<f64>() >= self.chance(seed) {
             return None;
         }

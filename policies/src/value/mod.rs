@@ -76,7 +76,8 @@ impl ValueLearner {
         };
         let greedy = Greedy {
             values,
-            exploration: (aim == Aim::Explore).then(|| Exploration::new(data.levels.len(), is_new)),
+            exploration: (aim == Aim::Explore)
+                .then(|| Exploration::new(data.levels.len(), is_new, traces)),
             inputs: data.inputs,
             evidence: evidence_of_effect,
             alignment: alignment(traces),

@@ -1,6 +1,8 @@
 //! Rewards that add up to the score. What a run reports need not: it may leave out that every step
 //! costs time, or have little to do with the score at all.
 
+use std::collections::BTreeMap;
+
 use dacd_models::stats;
 
 use crate::Trace;
@@ -12,7 +14,7 @@ const LEAST_FIT: f64 = 0.25;
 
 /// The score as `reward · Σ rewards + step · steps + a constant`.
 #[derive(Debug, Clone, Copy, Default)]
-struct Exchange {
+struct Terms {
     reward: f64,
     step: f64,
     /// The share of the scores' variance that this explains.
@@ -22,27 +24,44 @@ struct Exchange {
 /// How many steps each row lasts. The last is taken to be like the one before.
 fn durations(trace: &Trace) -> impl Iterator<Item = f64> {
     let gaps = trace.steps.windows(2).map(|pair| (pair[1] - pair[0]) as f64);
-    gaps.clone().chain([gaps.last().unwrap_or(1.0)])
+    gaps.clone().chain([gaps.clone().next_back().unwrap_or(1.0)])
 }
 
-fn exchange(traces: &[&Trace]) -> Exchange {
+/// Values less their instance's mean, since what differs between instances is no doing of a policy.
+/// Where most instances have had one run, that would leave nothing, and they stay as they are.
+fn within_instances<'a>(
+    values: impl Iterator<Item = (&'a Option<String>, f64)> + Clone,
+) -> Vec<f64> {
+    let mut groups = BTreeMap::<_, Vec<f64>>::new();
+    values.clone().for_each(|(instance, value)| groups.entry(instance).or_default().push(value));
+    let is_repeated = values.clone().count() >= 2 * groups.len();
+    let level = |own: &Vec<f64>| if stats::variance(own) > 0.0 { stats::mean(own) } else { own[0] };
+    let levels: BTreeMap<_, _> =
+        groups.iter().map(|(instance, own)| (*instance, level(own))).collect();
+    values
+        .map(|(instance, value)| if is_repeated { value - levels[instance] } else { value })
+        .collect()
+}
+
+fn terms(traces: &[&Trace]) -> Terms {
     let complete = || traces.iter().filter(|trace| trace.gain.is_some());
-    let gains: Vec<f64> = complete().filter_map(|trace| trace.gain).collect();
-    let returns: Vec<f64> = complete().map(|trace| trace.rewards.iter().sum()).collect();
-    let lengths: Vec<f64> = complete().map(|trace| durations(trace).sum()).collect();
+    let column = |value: fn(&Trace) -> f64| {
+        within_instances(complete().map(move |t| (&t.run.instance, value(t))))
+    };
+    let gains = column(|trace| trace.gain.unwrap_or_default());
+    let returns = column(|trace| trace.rewards.iter().sum());
+    // A length that an instance sets is no result of the run.
+    let lengths =
+        column(|trace| if trace.instance.steps.is_some() { 0.0 } else { durations(trace).sum() });
     let rewarded = complete().flat_map(|trace| &trace.rewards).filter(|&&reward| reward != 0.0);
     let is_stepwise = rewarded.count() > gains.len();
     let [of_gains, of_returns, of_lengths] =
         [&gains, &returns, &lengths].map(|v| stats::variance(v).sqrt());
     if gains.len() < FEWEST_RUNS {
-        return Exchange::default();
+        return Terms::default();
     }
     if of_gains == 0.0 {
-        return Exchange {
-            reward: 1.0,
-            step: 0.0,
-            fit: f64::from(is_stepwise && of_returns == 0.0),
-        };
+        return Terms { reward: 1.0, step: 0.0, fit: f64::from(is_stepwise && of_returns == 0.0) };
     }
     let by_return = if is_stepwise { stats::correlation(&returns, &gains) } else { 0.0 };
     let (by_length, mutual) =
@@ -50,7 +69,7 @@ fn exchange(traces: &[&Trace]) -> Exchange {
     // Least squares on standardised columns: rewards alone, length alone, and both.
     let apart = 1.0 - mutual * mutual;
     let both = [(by_return - mutual * by_length) / apart, (by_length - mutual * by_return) / apart];
-    let mut best = Exchange::default();
+    let mut best = Terms::default();
     for [reward, step] in [[by_return, 0.0], [0.0, by_length]]
         .into_iter()
         .chain((is_stepwise && apart > 1e-6).then_some(both))
@@ -62,11 +81,8 @@ fn exchange(traces: &[&Trace]) -> Exchange {
             let scaled = |weight: f64, spread: f64| {
                 if weight == 0.0 { 0.0 } else { weight * of_gains / spread }
             };
-            best = Exchange {
-                reward: scaled(reward, of_returns),
-                step: scaled(step, of_lengths),
-                fit,
-            };
+            best =
+                Terms { reward: scaled(reward, of_returns), step: scaled(step, of_lengths), fit };
         }
     }
     best
@@ -74,19 +90,19 @@ fn exchange(traces: &[&Trace]) -> Exchange {
 
 /// The share of the scores' variance that the rewards of single steps explain, in the study's own runs.
 pub(crate) fn alignment(traces: &[Trace]) -> f64 {
-    exchange(&traces.iter().filter(|trace| !trace.inherited).collect::<Vec<_>>()).fit
+    terms(&traces.iter().filter(|trace| !trace.inherited).collect::<Vec<_>>()).fit
 }
 
 /// What each row of each of one study's runs earned. With no rewards to go by, that is the rise of
 /// the score. A failed run ends by losing enough to be the worst.
 pub(super) fn rewards(traces: &[&Trace]) -> Vec<Vec<f64>> {
-    let exchange = exchange(traces);
+    let terms = terms(traces);
     let is_rewarded = traces.iter().flat_map(|trace| &trace.rewards).any(|&reward| reward != 0.0);
     let earned = |trace: &&Trace| -> Vec<f64> {
-        if exchange.fit > 0.0 {
+        if terms.fit > 0.0 {
             let rows = trace.rewards.iter().zip(durations(trace));
             return rows
-                .map(|(reward, steps)| exchange.reward * reward + exchange.step * steps)
+                .map(|(reward, steps)| terms.reward * reward + terms.step * steps)
                 .collect();
         }
         if is_rewarded {

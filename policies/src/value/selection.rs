@@ -10,7 +10,9 @@ use super::transitions::Transitions;
 const PROGRESS_PRICE: f64 = 50.0;
 /// Among more inputs than this, trees often miss a pair that matters only together.
 const FEW_INPUTS: usize = 4;
-/// So sets are also built up from progress: this many times, from this many of the most important.
+/// With more states than this, they find it.
+const FEW_STATES: usize = 10_000;
+/// Otherwise sets are also built up from progress: this many times, from this many of the most important.
 const ADDITIONS: usize = 3;
 const CANDIDATES: usize = 12;
 
@@ -62,7 +64,11 @@ pub(super) fn select(data: &Transitions, validate: impl FnMut(&[usize]) -> Valid
     // Progress goes with most metrics, which blurs their importances.
     contest.enter(ranked.iter().copied().filter(|&feature| feature != PROGRESS).collect());
     let mut built = contest.enter(vec![PROGRESS]);
-    for _ in 0..if ranked.len() > FEW_INPUTS { ADDITIONS } else { 0 } {
+    for _ in 0..if ranked.len() > FEW_INPUTS && data.columns[0].len() <= FEW_STATES {
+        ADDITIONS
+    } else {
+        0
+    } {
         let additions = ranked.iter().take(CANDIDATES).filter(|feature| !built.1.contains(feature));
         let larger = additions.map(|&feature| contest.enter([&built.1[..], &[feature]].concat()));
         match larger.min_by(|a, b| a.0.total_cmp(&b.0)) {
