@@ -1,5 +1,5 @@
 //! The learners on problems with known optima, through the real engine with default settings:
-//! `cargo bench -p dacd-daemon --bench white_box [-- PROBLEM [LEARNER [RUNS [SEEDS]]]]`.
+//! `cargo bench --bench white_box [-- PROBLEM [LEARNER [RUNS [SEEDS]]]]`.
 
 #[path = "../tests/engine/problems.rs"]
 mod problems;

@@ -3,7 +3,7 @@
 use faer::linalg::solvers::{DenseSolveCore, Llt, Solve};
 use faer::{Mat, Side};
 
-use crate::kernel::{ADDITIVE, FIRST_GROUP, JOINT, Kernel, Layout, NOISE};
+use crate::kernel::{ADDITIVE, FIRST_BLOCK, JOINT, Kernel, NOISE};
 use crate::rprop::most_probable;
 use crate::stats;
 
@@ -31,14 +31,15 @@ pub struct Gp {
 
 impl Gp {
     /// Fits at least one point of about the unit cube, with the most probable hyperparameters.
-    pub fn fit(layout: Layout, points: &[Vec<f64>], targets: &[f64]) -> Self {
+    /// `blocks` gives each column's parameter, in rising order.
+    pub fn fit(blocks: Vec<usize>, points: &[Vec<f64>], targets: &[f64]) -> Self {
         let (centre, spread) = (stats::mean(targets), stats::variance(targets).sqrt());
         let standard = |row: usize, _| (targets[row] - centre) / spread.max(f64::MIN_POSITIVE);
         let targets = match spread {
             0.0 => Mat::zeros(targets.len(), 1),
             _ => Mat::from_fn(targets.len(), 1, standard),
         };
-        let mut kernel = Kernel::new(layout, points);
+        let mut kernel = Kernel::new(blocks, points);
         maximise_posterior(&mut kernel, &targets);
         let factor = factorise(&kernel);
         let weights = factor.solve(&targets).col_as_slice(0).to_vec();
@@ -109,7 +110,7 @@ fn prior(index: usize) -> (f64, f64) {
         NOISE => (-1.0, 2.0),
         ADDITIVE => (0.0, 1.5),
         JOINT => (-1.0, 1.5),
-        FIRST_GROUP.. => (1.0, 1.5),
+        FIRST_BLOCK.. => (1.0, 1.5),
     }
 }
 
@@ -134,8 +135,7 @@ mod tests {
         let mut random = crate::stream(0, 0);
         let points: Vec<Vec<f64>> = (0..12).map(|_| random.random::<[f64; 4]>().into()).collect();
         let targets = Mat::from_fn(12, 1, |_, _| random.random::<f64>() - 0.5);
-        let layout = Layout { blocks: vec![0, 1, 1, 2], groups: vec![0, 1, 0] };
-        let mut kernel = Kernel::new(layout, &points);
+        let mut kernel = Kernel::new(vec![0, 1, 1, 1], &points);
         let scales = [0.2, 0.7, 1.3, 2.0, 5.0];
         let mut likelihood = |index: usize, shift: f64| {
             kernel.scales = scales.into();

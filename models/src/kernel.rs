@@ -9,51 +9,31 @@
 //! Main effects can be learned from a few dozen noisy runs even when there are many blocks. The
 //! constant leaves the overall level free, since adaptive sampling biases the sample mean.
 
-/// How columns hang together.
-#[derive(Debug, Clone)]
-pub struct Layout {
-    /// For each column its block, in rising order. A block has one main effect.
-    pub blocks: Vec<usize>,
-    /// For each block its group. A group has one length scale.
-    pub groups: Vec<usize>,
-}
-
-impl Layout {
-    /// Every block with a length scale of its own.
-    pub fn separate(blocks: Vec<usize>) -> Self {
-        let groups = (0..blocks.last().map_or(0, |last| last + 1)).collect();
-        Self { blocks, groups }
-    }
-}
-
-/// Positions in the vector of log hyperparameters. The groups' inverse squared length scales follow.
+/// Positions in the vector of log hyperparameters. The blocks' inverse squared length scales follow.
 pub(crate) const NOISE: usize = 0;
 pub(crate) const ADDITIVE: usize = 1;
 pub(crate) const JOINT: usize = 2;
-pub(crate) const FIRST_GROUP: usize = 3;
+pub(crate) const FIRST_BLOCK: usize = 3;
 
 /// Compares points with the training points, which it holds column by column so that its loops
 /// run over rows and vectorise.
 pub(crate) struct Kernel {
-    layout: Layout,
+    /// For each column its block, in rising order. A block has one main effect and one length scale.
+    blocks: Vec<usize>,
     columns: Vec<Vec<f64>>,
     /// The hyperparameters, not as logarithms.
     pub scales: Vec<f64>,
 }
 
 impl Kernel {
-    pub fn new(layout: Layout, points: &[Vec<f64>]) -> Self {
-        let groups = layout.groups.iter().max().map_or(0, |last| last + 1);
-        let columns = vec![Vec::new(); layout.blocks.len()];
-        let mut kernel = Self { layout, columns, scales: vec![1.0; FIRST_GROUP + groups] };
-        kernel.extend(points);
-        kernel
+    pub fn new(blocks: Vec<usize>, points: &[Vec<f64>]) -> Self {
+        let column = |index: usize| points.iter().map(|point| point[index]).collect();
+        let scales = vec![1.0; FIRST_BLOCK + blocks.last().map_or(0, |last| last + 1)];
+        Self { columns: (0..blocks.len()).map(column).collect(), blocks, scales }
     }
 
-    pub fn extend(&mut self, points: &[Vec<f64>]) {
-        for (index, column) in self.columns.iter_mut().enumerate() {
-            column.extend(points.iter().map(|point| point[index]));
-        }
+    fn block_count(&self) -> f64 {
+        (self.scales.len() - FIRST_BLOCK) as f64
     }
 
     pub fn rows(&self) -> usize {
@@ -72,14 +52,14 @@ impl Kernel {
     /// Calls `visit` with each block's hyperparameter and its `s` to the first `rows` points.
     fn each_block(&self, point: &[f64], rows: usize, mut visit: impl FnMut(usize, &[f64])) {
         let mut distances = vec![0.0; rows];
-        for (index, &block) in self.layout.blocks.iter().enumerate() {
-            let group = FIRST_GROUP + self.layout.groups[block];
-            let (scale, here) = (self.scales[group], point[index]);
+        for (index, &block) in self.blocks.iter().enumerate() {
+            let own = FIRST_BLOCK + block;
+            let (scale, here) = (self.scales[own], point[index]);
             for (distance, there) in distances.iter_mut().zip(&self.columns[index]) {
                 *distance += scale * (here - there) * (here - there);
             }
-            if self.layout.blocks.get(index + 1) != Some(&block) {
-                visit(group, &distances);
+            if self.blocks.get(index + 1) != Some(&block) {
+                visit(own, &distances);
                 distances.fill(0.0);
             }
         }
@@ -94,7 +74,7 @@ impl Kernel {
                 *total += s;
             }
         });
-        let blocks = self.layout.groups.len() as f64;
+        let blocks = self.block_count();
         let (additive, joint) = (self.scales[ADDITIVE] / blocks, self.scales[JOINT]);
         let stretch = 5.0 / blocks.sqrt();
         mains.into_iter().zip(totals).map(move |(main, total): (f64, f64)| {
@@ -118,14 +98,14 @@ impl Kernel {
             gradient[JOINT] += weight * joint;
             slopes.push(slope);
         }
-        let additive = self.scales[ADDITIVE] / self.layout.groups.len() as f64;
+        let additive = self.scales[ADDITIVE] / self.block_count();
         let mut parts = vec![0.0; weights.len()];
-        self.each_block(point, weights.len(), |group, distances| {
+        self.each_block(point, weights.len(), |own, distances| {
             for ((part, s), slope) in parts.iter_mut().zip(distances).zip(&slopes) {
                 *part = s * (slope - additive / ((1.0 + s) * (1.0 + s)));
             }
             let [parts, weights] = [&parts[..], weights].map(faer::ColRef::from_slice);
-            gradient[group] += parts.transpose() * weights;
+            gradient[own] += parts.transpose() * weights;
         });
     }
 }

@@ -14,7 +14,6 @@ pub use arms::{ArmData, ArmForest, FOLDS, Observation, Smoothing, Validation};
 pub use chain::{Move, chain_values};
 pub use forest::{Forest, Node, Tree};
 pub use gp::{Gp, Prediction};
-pub use kernel::Layout;
 pub use linear::{Linear, WeightPrior};
 pub use shap::shap_values;
 

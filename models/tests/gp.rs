@@ -1,6 +1,6 @@
 //! The Gaussian process against known functions and known noise.
 
-use dacd_models::{Gp, Layout, stats, stream};
+use dacd_models::{Gp, stats, stream};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -19,7 +19,7 @@ fn fitted(noise: f64) -> Gp {
     let errors: Vec<f64> = stream(1, 0).sample_iter(StandardNormal).take(150).collect();
     let scale = noise / stats::variance(&errors).sqrt();
     let targets: Vec<_> = points.iter().zip(errors).map(|(p, e)| truth(p) + scale * e).collect();
-    Gp::fit(Layout::separate((0..6).collect()), &points, &targets)
+    Gp::fit((0..6).collect(), &points, &targets)
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn it_finds_the_noise_level_and_predicts_within_its_own_uncertainty() {
 #[test]
 fn equal_targets_and_single_points_give_that_value() {
     for count in [1, 7] {
-        let gp = Gp::fit(Layout::separate((0..6).collect()), &points(count, 0), &vec![0.1; count]);
+        let gp = Gp::fit((0..6).collect(), &points(count, 0), &vec![0.1; count]);
         assert!((gp.predict(&points(1, 1))[0].mean - 0.1).abs() < 1e-12);
     }
 }

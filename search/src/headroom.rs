@@ -1,6 +1,6 @@
 //! Whether a static search has anything left to find.
 
-use dacd_models::{Gp, Layout, Random, stats};
+use dacd_models::{Gp, Random, stats};
 use dacd_study::{History, Phase};
 
 use crate::cube::Cube;
@@ -26,7 +26,7 @@ pub fn is_exhausted(history: &History, random: &mut Random) -> bool {
     let mut points: Vec<_> = latest.iter().map(|o| history.space.encode(&o.run.config)).collect();
     points.extend((0..DRAWS).map(|_| history.space.encode(&cube.uniform(random))));
     crate::incumbent::stretch(&mut points);
-    let gp = Gp::fit(Layout::separate(history.space.owners()), &points[..gains.len()], &gains);
+    let gp = Gp::fit(history.space.owners(), &points[..gains.len()], &gains);
     let beliefs = gp.predict(&points);
     let best = beliefs[..gains.len()].iter().map(|belief| belief.mean).fold(f64::MIN, f64::max);
     let hope = beliefs.iter().map(|belief| belief.mean + belief.sd).fold(f64::MIN, f64::max);

@@ -1,6 +1,6 @@
 //! The incumbent: the configuration a model expects most of, which is seldom the luckiest run's.
 
-use dacd_models::{Forest, Gp, Layout, Random, stats};
+use dacd_models::{Forest, Gp, Random, stats};
 use dacd_study::{Best, History, Outcome, Phase};
 
 /// The Gaussian process's cost is cubic, so it sees only this many of the most promising runs.
@@ -35,8 +35,7 @@ pub fn incumbent(history: &History, random: &mut Random) -> Option<Best> {
     }
     let (points, gains): (Vec<_>, Vec<_>) =
         rows.iter().map(|&r| (points[r].clone(), gains[r])).unzip();
-    let beliefs =
-        Gp::fit(Layout::separate(history.space.owners()), &points, &gains).predict(&points);
+    let beliefs = Gp::fit(history.space.owners(), &points, &gains).predict(&points);
     let worth = |(&row, belief): (&usize, &dacd_models::Prediction)| {
         if eligible(&outcomes[row]) { belief.mean - CAUTION * belief.sd } else { f64::NEG_INFINITY }
     };

@@ -114,6 +114,12 @@ fn work(
         .clone()
         .or_else(|| Some(arguments.map.as_ref()?.file_name()?.to_str()?.into()));
     let instance = given.as_ref().filter(|name| instances.contains_key(*name));
+    let has_own_lengths = instances.values().any(|instance| instance.steps.is_some());
+    ensure!(
+        !arguments.deploy || instance.is_some() || !has_own_lengths || summary.spec.steps.is_some(),
+        "the study does not know how long a run on this task is; name one of its instances, or \
+         export the winner with `dacd policy --out` and train with --policy"
+    );
     let courses: BTreeMap<_, _> = if arguments.deploy || instances.is_empty() {
         [course(task.context("give --task or --map")?, instance)?].into()
     } else {
