@@ -17,6 +17,8 @@ pub enum Arm {
     Annealed,
     /// dacd with its default settings.
     Dynamic,
+    /// No study, but a long search over schedules.
+    Headroom,
 }
 
 /// An arm, with its space and budget.
@@ -29,7 +31,7 @@ pub struct Entry {
     pub runs: u64,
 }
 
-pub const ENTRIES: [Entry; 8] = [
+pub const ENTRIES: [Entry; 10] = [
     Entry { name: "uniform", arm: Arm::Uniform, wide: false, runs: 256 },
     Entry { name: "band", arm: Arm::Band, wide: false, runs: 256 },
     Entry { name: "static", arm: Arm::Static, wide: false, runs: 256 },
@@ -38,6 +40,8 @@ pub const ENTRIES: [Entry; 8] = [
     Entry { name: "dacd", arm: Arm::Dynamic, wide: false, runs: 256 },
     Entry { name: "wide-static", arm: Arm::Static, wide: true, runs: 512 },
     Entry { name: "wide-dacd", arm: Arm::Dynamic, wide: true, runs: 512 },
+    Entry { name: "headroom", arm: Arm::Headroom, wide: false, runs: 1536 },
+    Entry { name: "wide-headroom", arm: Arm::Headroom, wide: true, runs: 1536 },
 ];
 
 const RATES: [&str; 2] = ["sac_learning_rate", "mdn_learning_rate"];
@@ -100,7 +104,7 @@ impl Entry {
                     let left = (1.0 + (PI * report.step as f64 / steps as f64).cos()) / 2.0;
                     RATES.map(|name| (name, take(name) * (last + (1.0 - last) * left))).into()
                 }
-                Arm::Static | Arm::Dynamic => Vec::new(),
+                Arm::Static | Arm::Dynamic | Arm::Headroom => Vec::new(),
             };
             values.extend(changes.into_iter().map(|(name, number)| (name.into(), number.into())));
             values

@@ -2,6 +2,7 @@
 //! `cargo bench --bench pcl -- --help`. All of it takes about four hours of one core.
 
 mod arms;
+mod headroom;
 mod tables;
 mod trial;
 

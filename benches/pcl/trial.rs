@@ -9,6 +9,7 @@ use dacd_pcl::Task;
 use serde::{Deserialize, Serialize};
 
 use crate::arms::{Arm, Entry};
+use crate::headroom::Schedule;
 
 pub const TASKS: [&str; 4] = ["large", "medium", "spiral", "unseen"];
 const TEST_SEEDS: u64 = 64;
@@ -49,6 +50,8 @@ fn course(task: Task) -> Course {
 impl Trial<'_> {
     pub fn is_planned(&self) -> bool {
         match self.task {
+            _ if self.entry.arm == Arm::Headroom && self.seed > 0 => false,
+            "large" => self.entry.arm != Arm::Headroom,
             "spiral" => !self.entry.wide,
             "unseen" => ["static", "dacd"].contains(&self.entry.name),
             _ => true,
@@ -72,6 +75,12 @@ impl Trial<'_> {
         let target = course(Task::named(if is_unseen { "large" } else { self.task })?);
         let cells = |count: f64| Metrics::from_iter(is_unseen.then(|| ("cells".into(), count)));
         let mut spec = self.entry.spec(target.steps, self.seed);
+        if self.entry.arm == Arm::Headroom {
+            let space = spec.check()?;
+            let schedule = Schedule::search(&space, &target, spec.runs)?;
+            let seeds = OUTSIDE..OUTSIDE + 3 * TEST_SEEDS;
+            return seeds.map(|seed| schedule.train(&space, &target, seed)).collect();
+        }
         for (name, map) in MAZES.into_iter().filter(|_| is_unseen) {
             let features = cells(map.matches('.').count() as f64);
             spec.instances.insert(name.into(), Instance { features, ..Instance::default() });
