@@ -53,9 +53,8 @@ impl Schedule {
         for generation in (0..runs / POPULATION).rev() {
             let mut tried = Vec::new();
             for seed in generation * POPULATION..(generation + 1) * POPULATION {
-                let draw = |(mean, sd): (&f64, &f64)| {
-                    mean + sd * random.sample::<f64, _>(StandardNormal)
-                };
+                let draw =
+                    |(mean, sd): (&f64, &f64)| mean + sd * random.sample::<f64, _>(StandardNormal);
                 let schedule = Self(centre.iter().zip(&spreads).map(draw).collect());
                 tried.push((schedule.train(space, course, seed)?, schedule.0));
             }

@@ -1,5 +1,5 @@
 //! Dynamic control of PCL against tuned baselines at the same budget, on seeds that no study used:
-//! `cargo bench --bench pcl -- --help`. All of it takes about four hours of one core.
+//! `cargo bench --bench pcl -- --help`. All of it takes about six hours of one core.
 
 mod arms;
 mod headroom;
@@ -22,8 +22,8 @@ struct Arguments {
     tasks: Vec<String>,
     #[arg(long, value_delimiter = ',', default_values = ENTRIES.map(|e| e.name), value_parser = ENTRIES.map(|e| e.name))]
     arms: Vec<String>,
-    /// The tuning seeds
-    #[arg(long, value_delimiter = ',', default_values = ["0", "1", "2"])]
+    /// The tuning seeds; those past 2 serve only the close comparisons
+    #[arg(long, value_delimiter = ',', default_values = ["0", "1", "2", "3", "4", "5"])]
     seeds: Vec<u64>,
     /// Keep studies and test scores here, and reuse those that are there
     #[arg(long, value_name = "FOLDER")]

@@ -58,7 +58,12 @@ pub fn print(results: &[(Trial, Vec<f64>)]) {
     {
         let names = (ours.0.entry.name, theirs.0.entry.name);
         if ours.0.task == theirs.0.task
-            && matches!(names, ("dacd", "static" | "annealed") | ("headroom", "static") | ("wide-dacd" | "wide-headroom", "wide-static"))
+            && matches!(
+                names,
+                ("dacd", "static" | "annealed")
+                    | ("headroom", "static")
+                    | ("wide-dacd" | "wide-headroom", "wide-static")
+            )
         {
             let [test, tuning] = [false, true].map(|studies| {
                 interval(|random| {

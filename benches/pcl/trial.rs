@@ -51,6 +51,10 @@ impl Trial<'_> {
     pub fn is_planned(&self) -> bool {
         match self.task {
             _ if self.entry.arm == Arm::Headroom && self.seed > 0 => false,
+            _ if self.seed > 2 => {
+                ["medium", "spiral"].contains(&self.task)
+                    && ["static", "dacd"].contains(&self.entry.name)
+            }
             "large" => self.entry.arm != Arm::Headroom,
             "spiral" => !self.entry.wide,
             "unseen" => ["static", "dacd"].contains(&self.entry.name),
