@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, value_parser};
-use dacd_client::{Client, Endpoint, default_folder};
+use dacd_client::{Client, Endpoint, Place, default_folder};
 use dacd_daemon::Folder;
 use dacd_pcl::Task;
 
@@ -26,15 +26,15 @@ pub enum Command {
     /// Do the whole job on a built-in task
     Demo(Demo),
     /// Run the daemon
-    Serve {
-        /// Listen here too: ipc:///path/to/socket, or tcp://host:port, which needs keys
-        #[arg(long, value_name = "ENDPOINT")]
-        listen: Vec<Endpoint>,
-        /// Serve for the client that started this process, until it says stop or ends
-        #[arg(long, hide = true)]
-        tethered: bool,
+    Serve(crate::service::Serve),
+    /// Install or remove the daemon as a systemd service
+    Service {
+        #[command(subcommand)]
+        action: crate::service::Action,
     },
-    /// List, add or remove the keys with which workers connect over TCP
+    #[command(flatten)]
+    Upkeep(crate::upkeep::Command),
+    /// List, add or revoke the keys with which clients connect over TCP
     Keys {
         #[command(subcommand)]
         action: Option<crate::keys::Action>,
@@ -92,8 +92,21 @@ pub enum Command {
         #[arg(long, value_name = "N", requires = "out")]
         version: Option<usize>,
     },
+    #[command(flatten)]
+    Operate(crate::operate::Command),
     /// Deliver reports that ended processes could not
     Flush,
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man {
+        /// Write a page for every command into this folder instead
+        #[arg(long, value_name = "FOLDER")]
+        out: Option<PathBuf>,
+    },
 }
 
 #[derive(Debug, Args)]
@@ -170,7 +183,8 @@ pub struct Common {
     /// Use the daemon that listens here [env: DACD_ENDPOINT]
     #[arg(long, global = true, conflicts_with = "data")]
     pub endpoint: Option<Endpoint>,
-    /// Work on this data folder, whether or not a daemon holds it [default: $XDG_DATA_HOME/dacd]
+    /// Work on this data folder, whether or not a daemon holds it [env: DACD_DATA] [default: the
+    /// service's, or else $XDG_DATA_HOME/dacd]
     #[arg(long, global = true, value_name = "FOLDER")]
     pub data: Option<PathBuf>,
     /// The key file for a tcp:// endpoint [env: DACD_KEY]
@@ -182,9 +196,11 @@ pub struct Common {
     /// A command line that starts another copy of this command.
     #[arg(skip)]
     pub program: Vec<OsString>,
-    /// What the user typed to start it.
+    /// What the user typed to start it, and after that.
     #[arg(skip)]
     pub invoked_as: OsString,
+    #[arg(skip)]
+    pub arguments: Vec<OsString>,
 }
 
 impl Common {
@@ -192,23 +208,34 @@ impl Common {
         Ok(self.data.clone().map_or_else(default_folder, Ok)?)
     }
 
-    /// Connects, creating the data folder if need be.
-    pub fn connect_or_create(&self) -> Result<Client> {
-        let in_environment = std::env::var_os("DACD_ENDPOINT").is_some_and(|text| !text.is_empty());
-        if self.endpoint.is_some() || (in_environment && self.data.is_none()) {
-            return Ok(Client::connect_with(self.endpoint.clone(), self.key.clone())?);
-        }
-        Ok(Client::local(self.folder()?)?)
+    /// The daemon or folder that was named, or else the one that clients find by themselves.
+    pub fn place(&self) -> Result<Place> {
+        let named =
+            self.endpoint.clone().map(Place::Daemon).or(self.data.clone().map(Place::Folder));
+        Ok(named.map_or_else(Place::find, Ok)?)
     }
 
-    /// Connects, without turning a mistyped folder into an empty history.
-    pub fn connect(&self) -> Result<Client> {
+    /// The same, without turning a mistyped folder into an empty history.
+    pub fn existing_place(&self) -> Result<Place> {
         if let Some(folder) = &self.data {
             ensure!(folder.is_dir(), "there is no data folder {}", folder.display());
             let is_empty = folder.read_dir()?.next().is_none();
             ensure!(is_empty || Folder::exists(folder), "{} holds no dacd data", folder.display());
         }
-        self.connect_or_create()
+        self.place()
+    }
+
+    /// Connects, creating the data folder if need be.
+    pub fn connect_or_create(&self) -> Result<Client> {
+        Ok(match self.place()? {
+            Place::Daemon(endpoint) => Client::connect_with(Some(endpoint), self.key.clone()),
+            Place::Folder(folder) => Client::local(folder),
+        }?)
+    }
+
+    /// Connects to a history that exists.
+    pub fn connect(&self) -> Result<Client> {
+        self.existing_place().and_then(|_| self.connect_or_create())
     }
 
     /// A command line, ready to paste, that works on the same daemon or folder as this one.

@@ -2,71 +2,57 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Subcommand;
-use dacd_daemon::{Folder, Keyring};
+use dacd_client::Access;
 use serde_json::json;
 
 use crate::cli::Common;
+use crate::text;
 
 #[derive(Debug, Subcommand)]
 pub enum Action {
     /// List the keys that the daemon accepts
     List,
-    /// Make a key, accept it, and write the file that workers need
+    /// Make a key, accept it, and write the file that its holders need
     Add {
         /// Whose key it is
         name: String,
+        /// Let it change and delete studies and keys, and not only train and read
+        #[arg(long)]
+        admin: bool,
         /// Where to write it [default: NAME.key]
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
     },
-    /// Refuse new connections with a key
-    Remove {
+    /// Refuse a key from now on, and close its connections
+    Revoke {
         /// The key's name
         name: String,
     },
 }
 
 pub fn keys(common: &Common, action: Option<Action>) -> Result<()> {
-    ensure!(
-        common.endpoint.is_none(),
-        "keys are kept in the daemon's folder; run this on its machine, with --data"
-    );
-    let keyring = Keyring::of(&Folder::create(&common.folder()?)?);
     match action.unwrap_or(Action::List) {
-        Action::List => {
-            let workers = keyring.workers();
-            let keys: Vec<_> = workers
-                .iter()
-                .map(|(name, key)| json!({ "name": name, "public_key": key }))
-                .collect();
-            common.print(&keys, |_| match &workers[..] {
-                [] => format!(
-                    "There are no keys yet. To make one: {}",
-                    common.command_line(&["keys", "add", "NAME"])
-                ),
-                _ => workers
-                    .iter()
-                    .map(|(name, key)| format!("{}  {name}\n", String::from(*key)))
-                    .collect(),
-            })
-        }
-        Action::Add { name, out } => {
+        Action::List => common.print(&common.connect()?.keys()?, |keys| match &keys[..] {
+            [] => format!(
+                "There are no keys yet. To make one: {}",
+                common.command_line(&["keys", "add", "NAME"])
+            ),
+            keys => text::keys(keys),
+        }),
+        Action::Add { name, admin, out } => {
             let file = out.unwrap_or_else(|| format!("{name}.key").into());
-            keyring.add(&name, &file)?;
+            let access = if admin { Access::Admin } else { Access::Worker };
+            common.connect_or_create()?.add_key(&name, access, &file)?;
             let file = file.display().to_string();
-            common.print(&json!({ "name": name, "file": file }), |_| {
-                format!("Wrote {file}. Keep it secret, and give workers its path as DACD_KEY.")
+            common.print(&json!({ "name": name, "access": access, "file": file }), |_| {
+                format!("Wrote {file}. Keep it secret, and give the {access} its path as DACD_KEY.")
             })
         }
-        Action::Remove { name } => {
-            keyring.remove(&name)?;
-            common.print(&json!({ "removed": name }), |_| {
-                format!(
-                    "Removed {name}. Connections that are open stay so until the daemon restarts."
-                )
-            })
+        Action::Revoke { name } => {
+            common.connect()?.revoke_key(&name)?;
+            common.print(&json!({ "revoked": name }), |_| format!("Revoked {name}."))
         }
     }
 }

@@ -4,22 +4,23 @@ mod cli;
 mod demo;
 mod inspect;
 mod keys;
+mod logging;
+mod manual;
+mod operate;
 mod output;
 mod policies;
 mod progress;
 mod run;
-mod serve;
+mod service;
 mod stop;
 mod text;
 mod train;
+mod upkeep;
 
 use std::ffi::OsString;
-use std::io::IsTerminal;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Parser;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
 use crate::cli::{Cli, Command};
 pub use crate::train::{Course, Trained};
@@ -27,17 +28,25 @@ pub use crate::train::{Course, Trained};
 /// The shell's convention for a command ended by Ctrl-C.
 const INTERRUPTED: u8 = 130;
 
+/// Ends a command with this code, once it has said why.
+#[derive(Debug, thiserror::Error)]
+#[error("exit code {0}")]
+struct Exit(u8);
+
 /// Runs the command, and returns its exit code. `program` is a command line that starts another
 /// copy of it, which need not be this executable: the Python package carries the command too.
 pub fn main(program: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
     let mut cli = Cli::parse_from(&arguments);
     cli.common.program = program;
-    cli.common.invoked_as = arguments.into_iter().next().unwrap_or_default();
+    let mut arguments = arguments.into_iter();
+    cli.common.invoked_as = arguments.next().unwrap_or_default();
+    cli.common.arguments = arguments.collect();
     match run(cli) {
         Ok(()) => 0,
         Err(error) if matches!(error.downcast_ref(), Some(dacd_client::Error::Interrupted)) => {
             INTERRUPTED
         }
+        Err(ref error) if let Some(&Exit(code)) = error.downcast_ref() => code,
         Err(error) => {
             eprintln!("error: {error:#}");
             1
@@ -46,14 +55,17 @@ pub fn main(program: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
 }
 
 fn run(Cli { command, common }: Cli) -> Result<()> {
-    start_logging(if matches!(command, Command::Serve { tethered: false, .. }) {
-        "info"
-    } else {
-        "warn"
-    })?;
+    if !matches!(command, Command::Serve(_)) {
+        start_logging()?;
+    }
     match command {
         Command::Demo(arguments) => demo::demo(&common, &arguments),
-        Command::Serve { listen, tethered } => serve::serve(&common, listen, tethered),
+        Command::Serve(arguments) => service::serve(&common, arguments),
+        Command::Service { action } => service::service(&common, action),
+        Command::Upkeep(command) => upkeep::upkeep(&common, command),
+        Command::Operate(command) => operate::operate(&common, command),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man { out } => manual::man(out.as_deref()),
         Command::Keys { action } => keys::keys(&common, action),
         Command::Train(arguments) => train::train(&common, &arguments),
         Command::Run(arguments) => run::run(&common, &arguments),
@@ -71,12 +83,7 @@ fn run(Cli { command, common }: Cli) -> Result<()> {
     }
 }
 
-/// Sends logs to standard error, at the level of `$DACD_LOG` or else this one.
-pub fn start_logging(default: &str) -> Result<()> {
-    let setting = std::env::var("DACD_LOG").unwrap_or_else(|_| default.into());
-    let filter: Targets = setting.parse().with_context(|| format!("DACD_LOG={setting}"))?;
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    let lines = lines.with_ansi(std::io::stderr().is_terminal());
-    tracing_subscriber::registry().with(lines).with(filter).try_init()?;
-    Ok(())
+/// Sends warnings to standard error, or whatever `$DACD_LOG` asks for.
+pub fn start_logging() -> Result<()> {
+    logging::start(None, "warn", logging::Format::Text).map(drop)
 }

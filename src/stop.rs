@@ -12,6 +12,20 @@ use signal_hook::{flag, low_level};
 /// Signals this close together are one request: wrappers such as `timeout` send theirs twice.
 const ECHO: Duration = Duration::from_millis(500);
 
+/// Ends the process at once on a Ctrl-C or SIGTERM that comes a while after the first.
+pub fn end_when_asked_again() -> Result<()> {
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    std::thread::spawn(move || {
+        let mut first = None;
+        for signal in &mut signals {
+            if first.get_or_insert_with(Instant::now).elapsed() > ECHO {
+                drop(low_level::emulate_default_handler(signal));
+            }
+        }
+    });
+    Ok(())
+}
+
 /// Whether a stop was asked for.
 #[derive(Debug, Clone, Default)]
 pub struct Stop(Arc<AtomicBool>);
@@ -19,17 +33,7 @@ pub struct Stop(Arc<AtomicBool>);
 impl Stop {
     /// Listens for Ctrl-C and SIGTERM. Asked again later, the process ends at once.
     pub fn on_signals() -> Result<Self> {
-        let stop = Self::noting_signals()?;
-        let mut signals = Signals::new([SIGINT, SIGTERM])?;
-        std::thread::spawn(move || {
-            let mut first = None;
-            for signal in &mut signals {
-                if first.get_or_insert_with(Instant::now).elapsed() > ECHO {
-                    drop(low_level::emulate_default_handler(signal));
-                }
-            }
-        });
-        Ok(stop)
+        Self::noting_signals().and_then(|stop| end_when_asked_again().map(|()| stop))
     }
 
     /// Notes Ctrl-C and SIGTERM, which then no longer end the process.

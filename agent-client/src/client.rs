@@ -6,26 +6,21 @@ use std::sync::Arc;
 
 use dacd_daemon::Folder;
 use dacd_protocol::{Endpoint, Overview, Request};
-use dacd_study::{Invalid, Spec};
+use dacd_study::Spec;
 
 use crate::link::Link;
+use crate::place::setting;
 use crate::spool::{Spool, Target};
-use crate::{Error, Study, reply_as};
-
-/// Where the history lives unless told otherwise: `$XDG_DATA_HOME/dacd`.
-pub fn default_folder() -> Result<PathBuf, Error> {
-    let missing = || Error::Client("there is no home folder; name a data folder".into());
-    Ok(dirs::data_dir().ok_or_else(missing)?.join("dacd"))
-}
+use crate::{Error, Place, Study, reply_as};
 
 /// A connection to a daemon. Clones share it, and any thread or forked process may use them.
 #[derive(Debug, Clone)]
 pub struct Client {
-    link: Arc<Link>,
+    pub(crate) link: Arc<Link>,
 }
 
 impl Client {
-    /// Connects to the daemon at `$DACD_ENDPOINT`, or else to the one on the default folder.
+    /// Connects to the daemon that [`Place::find`] finds.
     pub fn connect() -> Result<Self, Error> {
         Self::connect_with(None, None)
     }
@@ -37,14 +32,7 @@ impl Client {
 
     /// The same with a key file from `dacd keys add`, which TCP needs. It is `$DACD_KEY` by default.
     pub fn connect_with(endpoint: Option<Endpoint>, key: Option<PathBuf>) -> Result<Self, Error> {
-        let setting = |name| std::env::var_os(name).filter(|text| !text.is_empty());
-        let endpoint = match (endpoint, setting("DACD_ENDPOINT")) {
-            (Some(endpoint), _) => endpoint,
-            (None, Some(text)) => {
-                text.to_string_lossy().parse().map_err(|e: Invalid| e.at("DACD_ENDPOINT"))?
-            }
-            (None, None) => Folder::create(&default_folder()?)?.endpoint()?,
-        };
+        let endpoint = endpoint.map_or_else(|| Place::find()?.endpoint(), Ok)?;
         let key =
             key.or(setting("DACD_KEY").map(PathBuf::from)).filter(|_| endpoint.path().is_none());
         let key = key.map(|key| std::path::absolute(&key).unwrap_or(key));

@@ -31,7 +31,7 @@ pub(crate) struct Connection {
     /// The process in which the courier runs. Threads do not survive a fork.
     pub owner: u32,
     pub status: Arc<Status>,
-    ids: Arc<Ids>,
+    pub ids: Arc<Ids>,
     commands: UnboundedSender<Command>,
     courier: Option<JoinHandle<()>>,
 }
@@ -59,8 +59,10 @@ impl Connection {
 
     pub fn post(&self, request: Request) -> Result<(RequestId, Receiver<Reply>), Error> {
         let (id, is_ending) = (self.ids.next(), matches!(request, Request::End { .. }));
+        let is_patient =
+            matches!(request, Request::Start { .. } | Request::Report { .. } | Request::End { .. });
         let bytes = encode_call(id.clone(), request)?;
-        let letter = |caller| Letter::new(id.clone(), bytes, is_ending, Some(caller));
+        let letter = |caller| Letter::new(id.clone(), bytes, is_ending).awaited(caller, is_patient);
         let reply = self.command(|caller| Command::Post(letter(caller)));
         Ok((id, reply))
     }

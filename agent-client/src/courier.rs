@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 use dacd_daemon::read_key_file;
 use dacd_protocol::{
-    Answer, Credentials, Dealer, DealerEvent, Ending, Reply, Request, RequestId, RunHandle,
-    decode_answer, encode_call,
+    Answer, Credentials, Dealer, DealerEvent, Ending, Refusal, RefusalKind, Reply, Request,
+    RequestId, RunHandle, decode_answer, encode_call,
 };
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
@@ -27,6 +27,8 @@ const TICK: Duration = Duration::from_millis(50);
 const WINDOW: usize = 256;
 /// An unanswered request is sent again after this long, in case its answer was dropped.
 const RESEND: Duration = Duration::from_secs(5);
+/// How long nothing is sent after the daemon has said that it is busy, or that its disk is full.
+const BACK_OFF: Duration = Duration::from_millis(200);
 /// How often to look for what ended processes left.
 const SEARCH: Duration = Duration::from_secs(2);
 /// How long a closing client goes on delivering a backlog to a daemon that answers.
@@ -39,19 +41,21 @@ pub(crate) struct Letter {
     pub bytes: Vec<u8>,
     /// Whether it carries a run's result, which is worth a disk sync.
     pub is_ending: bool,
+    /// Whether it waits for room on the daemon's disk, where others get an error.
+    is_patient: bool,
     /// Who waits for the answer. Nobody does once it is spooled.
     caller: Option<Sender<Reply>>,
     sent: Option<Instant>,
 }
 
 impl Letter {
-    pub fn new(
-        id: RequestId,
-        bytes: Vec<u8>,
-        is_ending: bool,
-        caller: Option<Sender<Reply>>,
-    ) -> Self {
-        Self { id, bytes, is_ending, caller, sent: None }
+    /// One that nobody waits for.
+    pub fn new(id: RequestId, bytes: Vec<u8>, is_ending: bool) -> Self {
+        Self { id, bytes, is_ending, is_patient: true, caller: None, sent: None }
+    }
+
+    pub fn awaited(self, caller: Sender<Reply>, is_patient: bool) -> Self {
+        Self { caller: Some(caller), is_patient, ..self }
     }
 }
 
@@ -81,6 +85,10 @@ pub(crate) struct Courier {
     status: Arc<Status>,
     /// Unanswered requests, oldest first, so that a run's end never overtakes its reports.
     letters: VecDeque<Letter>,
+    /// When the daemon last put a request off.
+    put_off: Option<Instant>,
+    /// Whether it has said that its disk is full, and taken no write since.
+    is_full: bool,
     /// The last request given up on. If a run still comes for it, that is handed back.
     withdrawn: Option<RequestId>,
     leases: HashMap<RequestId, Lease>,
@@ -151,6 +159,8 @@ impl Courier {
             searched: Instant::now(),
             delivered: 0,
             letters: VecDeque::new(),
+            put_off: None,
+            is_full: false,
             withdrawn: None,
             leases: HashMap::new(),
             spool: Spool::new(target),
@@ -192,6 +202,10 @@ impl Courier {
 
     fn obey(&mut self, command: Command) {
         match command {
+            // Those that wait for room could fill the window for good.
+            Command::Post(letter) if self.is_full && !letter.is_patient => {
+                self.letters.push_front(letter)
+            }
             Command::Post(letter) => self.letters.push_back(letter),
             Command::Withdraw(id, unread) => match unread.try_recv() {
                 Ok(reply) => self.hand_back(reply),
@@ -202,7 +216,7 @@ impl Courier {
             },
             Command::Spool(id, done) => {
                 if let Some(letter) = self.letters.iter_mut().rev().find(|letter| letter.id == id) {
-                    if !self.status.stalled.swap(true, Ordering::Relaxed) {
+                    if !self.status.stalled.swap(true, Ordering::Relaxed) && !self.is_full {
                         tracing::warn!(
                             "the daemon does not answer; training goes on, and reports are kept for it"
                         );
@@ -246,12 +260,18 @@ impl Courier {
     }
 
     fn receive(&mut self, Answer { id, reply }: Answer) {
-        self.status.stalled.store(false, Ordering::Relaxed);
+        let position =
+            self.letters.iter().take(WINDOW).position(|letter| Some(&letter.id) == id.as_ref());
+        if let Reply::Error(refusal) = &reply
+            && self.puts_off(refusal, position)
+        {
+            return;
+        }
+        self.is_full &= !position.is_some_and(|position| self.letters[position].is_patient);
+        self.status.stalled.fetch_and(self.is_full, Ordering::Relaxed);
         if self.withdrawn.take_if(|withdrawn| Some(&*withdrawn) == id.as_ref()).is_some() {
             return self.hand_back(reply);
         }
-        let position =
-            self.letters.iter().take(WINDOW).position(|letter| Some(&letter.id) == id.as_ref());
         let Some(letter) = position.and_then(|position| self.letters.remove(position)) else {
             return;
         };
@@ -265,13 +285,30 @@ impl Courier {
         }
     }
 
+    /// Whether a refusal only says "not now", so that its letter is to be sent again.
+    fn puts_off(&mut self, refusal: &Refusal, position: Option<usize>) -> bool {
+        let Some(letter) = position.map(|position| &mut self.letters[position]) else {
+            return false;
+        };
+        let is_full = refusal.kind == RefusalKind::Full && letter.is_patient;
+        if !is_full && refusal.kind != RefusalKind::Busy {
+            return false;
+        }
+        (letter.sent, self.put_off) = (None, Some(Instant::now()));
+        if is_full && !std::mem::replace(&mut self.is_full, true) {
+            tracing::warn!("{refusal}; waiting for room");
+            self.letters.make_contiguous().sort_by_key(|letter| letter.is_patient);
+        }
+        true
+    }
+
     /// Returns a run that nobody waits for any more.
     fn hand_back(&mut self, reply: Reply) {
         let Reply::Run(assignment) = reply else { return };
         let (id, cause) = (self.ids.next(), "its worker stopped waiting for it".into());
         let request = Request::End { run: assignment.run, ending: Ending::Interrupted { cause } };
         if let Ok(bytes) = encode_call(id.clone(), request) {
-            self.letters.push_back(Letter::new(id, bytes, true, None));
+            self.letters.push_back(Letter::new(id, bytes, true));
             self.spooled += 1;
         }
     }
@@ -305,6 +342,9 @@ impl Courier {
         }
         self.awaiting_connection.drain(..).for_each(|waiter| _ = waiter.send(()));
         let now = Instant::now();
+        if self.put_off.is_some_and(|since| now - since < BACK_OFF) {
+            return;
+        }
         for letter in self.letters.iter_mut().take(WINDOW) {
             if letter.sent.is_none_or(|sent| now - sent >= RESEND) {
                 if !self.dealer.send(&letter.bytes) {

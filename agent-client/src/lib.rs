@@ -19,25 +19,31 @@
 //! Losing the daemon never stalls training: a run keeps its last values, and its reports wait on
 //! disk until they can be delivered.
 
+mod admin;
 mod client;
 mod connection;
 mod courier;
 mod host;
 mod link;
+mod place;
 mod run;
 mod spool;
 mod status;
 mod study;
 
-pub use client::{Client, Flushed, default_folder, flush};
+pub use client::{Client, Flushed, flush};
+pub use dacd_daemon::backup::Inventory;
 pub use dacd_policies::{Pilot, Policy};
-pub use dacd_protocol::{Assignment, Endpoint, Overview, Refusal, RefusalKind, Stage, Summary};
+pub use dacd_protocol::{
+    Access, Assignment, Endpoint, Key, Overview, Refusal, RefusalKind, Stage, Status, Summary,
+};
 pub use dacd_study::{
-    Best, Config, Declaration, Direction, Exchange, Explanation, Instance, LearnerName, Metrics,
-    Phase, PolicyId, Proposal, Report, Run as RunRecord, RunId, RunState, Schedule, Selection,
-    Spec, Value, Version,
+    Best, Config, Declaration, Direction, Exchange, Explanation, Instance, Intervened,
+    Intervention, LearnerName, Metrics, Phase, PolicyId, Proposal, Report, Run as RunRecord, RunId,
+    RunState, Schedule, Selection, Spec, Value, Version,
 };
 pub use link::interrupt_when;
+pub use place::{Place, SERVICE_SOCKET, default_folder};
 pub use run::Run;
 pub use study::Study;
 
@@ -48,8 +54,11 @@ pub enum Error {
     #[error(transparent)]
     Refused(#[from] Refusal),
     /// No daemon answers.
-    #[error("no daemon answers at {0}; start one with `dacd serve`")]
+    #[error("no daemon answers at {0}; start its service, or `dacd serve`")]
     Unreachable(Endpoint),
+    /// A daemon is there, but takes too long.
+    #[error("the daemon at {0} does not answer")]
+    Silent(Endpoint),
     /// The daemon needs a key, or does not accept this one.
     #[error("{0}")]
     Denied(String),
@@ -81,8 +90,12 @@ macro_rules! reply_as {
     ($reply:expr, $kind:ident) => {
         match $reply {
             dacd_protocol::Reply::$kind(value) => Ok(value),
-            other => Err($crate::Error::Client(format!("the daemon gave an odd reply: {other:?}"))),
+            other => Err($crate::odd(&other)),
         }
     };
 }
 use reply_as;
+
+fn odd(reply: &dacd_protocol::Reply) -> Error {
+    Error::Client(format!("the daemon gave an odd reply: {reply:?}"))
+}

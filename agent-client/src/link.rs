@@ -5,8 +5,10 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
-use dacd_protocol::{Assignment, Endpoint, Reply, Request, RunHandle};
+use dacd_protocol::{Assignment, Endpoint, Reply, Request, RequestId, RunHandle};
 use dacd_study::RunId;
+use rustix::fs::{Access, access};
+use rustix::io::Errno;
 
 use crate::Error;
 use crate::connection::{Connection, closed};
@@ -117,12 +119,17 @@ impl Link {
                 _ if status.is_connected() => last_seen = Instant::now(),
                 Some(key) if status.is_refused() => {
                     return Err(Error::Denied(format!(
-                        "the daemon at {endpoint} refuses the key {key} as unknown; make one with `dacd keys add NAME` on its machine"
+                        "the daemon at {endpoint} refuses the key {key} as unknown or revoked; make one with `dacd keys add NAME` on its machine"
                     )));
                 }
                 Some(key) if overdue && status.is_misunderstood() => {
                     return Err(Error::Denied(format!(
-                        "the key {key} is refused at {endpoint}: it was made for another daemon, or no dacd listens there"
+                        "the key {key} is refused at {endpoint}: it was made for another daemon, no dacd listens there, or it has reached its limit of connections"
+                    )));
+                }
+                None if overdue && status.is_misunderstood() => {
+                    return Err(Error::Client(format!(
+                        "the daemon at {endpoint} does not answer, or has reached its limit of connections"
                     )));
                 }
                 _ if overdue => return Err(self.unreachable()),
@@ -137,6 +144,14 @@ impl Link {
         match held.and_then(|folder| folder.holder()) {
             Some(holder) => {
                 Error::Client(format!("{holder} holds the data folder, but does not answer"))
+            }
+            None if let Some(path) = self.endpoint().path()
+                && access(path, Access::WRITE_OK) == Err(Errno::ACCESS) =>
+            {
+                Error::Denied(format!(
+                    "this user may not open {}; for the system's service, join the group dacd",
+                    path.display()
+                ))
             }
             None => Error::Unreachable(self.endpoint().clone()),
         }
@@ -153,6 +168,20 @@ impl Link {
     /// Asks a question.
     pub fn ask(&self, request: Request) -> Result<Reply, Error> {
         self.exchange(request, Some(ABSENCE))
+    }
+
+    /// Asks, and gives up after a while even if the daemon is there.
+    pub fn ask_within(&self, request: Request, deadline: Duration) -> Result<Reply, Error> {
+        let connection = self.connection()?;
+        let (id, reply) = connection.post(request)?;
+        let answer =
+            reply.recv_timeout(deadline).map_err(|_| Error::Silent(self.endpoint().clone()));
+        accept(answer.inspect_err(|_| connection.send(Command::Withdraw(id, reply)))?)
+    }
+
+    /// An id that no request has.
+    pub fn new_id(&self) -> Result<RequestId, Error> {
+        Ok(self.connection()?.ids.next())
     }
 
     /// Asks, and waits however long the daemon is away.

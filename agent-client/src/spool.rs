@@ -84,7 +84,7 @@ impl Spool {
             // The last request is cut short if its process was killed while writing it.
             while let Ok((id, bytes)) = rmp_serde::from_read::<_, (RequestId, ByteBuf)>(&mut reader)
             {
-                letters.push(Letter::new(id, bytes.into_vec(), false, None));
+                letters.push(Letter::new(id, bytes.into_vec(), false));
             }
             self.adopted.push((path, reader.into_inner()));
         }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use dacd_protocol::{Overview, Page, RefusalKind, Reply, Request, Summary};
 use dacd_study::{
-    Best, Exchange, Explanation, Phase, PolicyId, Proposal, RunId, Schedule, Selection, Version,
+    Best, Exchange, Explanation, Intervened, Intervention, Phase, PolicyId, Proposal, RunId,
+    Schedule, Selection, Version,
 };
 
 use crate::link::Link;
@@ -42,6 +43,8 @@ impl Study {
                         tracing::warn!(
                             "the study cannot go on until run {run} ends, which was started here; does every path finish its run?"
                         );
+                    } else if self.overview().is_ok_and(|overview| overview.paused) {
+                        tracing::warn!("{:?} is paused; waiting for `dacd resume`", self.name);
                     }
                 }
                 Reply::Wait {} => {}
@@ -79,6 +82,20 @@ impl Study {
     pub fn resume(&self, run: RunId) -> Result<Run, Error> {
         let reply = self.link.ask(Request::Resume { study: self.name.clone(), run })?;
         Ok(Run::new(self.link.clone(), reply_as!(reply, Run)?))
+    }
+
+    /// Changes it by hand: pauses or extends it, or stops or pins its runs.
+    pub fn intervene(&self, action: Intervention) -> Result<Intervened, Error> {
+        reply_as!(
+            self.link.ask(Request::Intervene { study: self.name.clone(), action })?,
+            Intervened
+        )
+    }
+
+    /// Deletes it for good, with its runs, reports and policies. With `force`, runs may be training.
+    pub fn delete(&self, force: bool) -> Result<(), Error> {
+        let (study, created) = (self.name.clone(), self.overview()?.created);
+        self.link.ask(Request::Delete { study, created, force }).map(drop)
     }
 
     /// How far it is.
@@ -159,7 +176,7 @@ impl Study {
     pub fn policy(&self, version: Option<PolicyId>) -> Result<(PolicyId, Policy), Error> {
         match self.link.ask(Request::Policy { study: self.name.clone(), version })? {
             Reply::Policy { version, policy } => Ok((version, *policy)),
-            other => Err(Error::Client(format!("the daemon gave an odd reply: {other:?}"))),
+            other => Err(crate::odd(&other)),
         }
     }
 }

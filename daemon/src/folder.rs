@@ -10,6 +10,7 @@ use dacd_protocol::Endpoint;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use crate::store::{has_format, sync_path};
 use crate::{Error, at};
 
 /// The process that holds a folder, or held it last.
@@ -44,6 +45,18 @@ pub(crate) fn create_private(path: &Path) -> Result<(), Error> {
     DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(at(path))
 }
 
+/// Writes a file that only its owner can read, whole or not at all. It replaces nothing.
+pub(crate) fn write_new(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let path = &std::path::absolute(path).map_err(at(path))?;
+    let folder = path.parent().unwrap_or(path);
+    let write = || {
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        draft.write_all(bytes).and_then(|()| draft.as_file().sync_all())?;
+        draft.persist_noclobber(path).map_err(|error| error.error)
+    };
+    write().map_err(at(path)).and_then(|_| sync_path(folder))
+}
+
 /// A folder that holds, or will hold, a history.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Folder {
@@ -51,9 +64,11 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// Creates the folder if it is missing, for its owner alone.
+    /// Creates the folder if it is missing, for its owner alone. One of a newer format is refused
+    /// before anything in it is touched.
     pub fn create(path: &Path) -> Result<Self, Error> {
         create_private(path)?;
+        has_format(path)?;
         Ok(Self { path: path.canonicalize().map_err(at(path))? })
     }
 
@@ -111,6 +126,12 @@ impl Folder {
 
     /// Takes the folder until the file is dropped or the process ends.
     pub(crate) fn lock(&self, service: bool) -> Result<File, Error> {
+        // What root wrote there, the folder's own daemon could not read.
+        let owner = fs::metadata(self.path.join("format")).map_or(0, |found| found.uid());
+        if owner != 0 && rustix::process::geteuid().is_root() {
+            let cause = format!("it belongs to another user; use `sudo -u '#{owner}' dacd …`");
+            return Err(at(&self.path)(io::Error::other(cause)));
+        }
         let mut attempt = self.try_lock()?;
         if attempt.is_none() {
             // Whoever has it may only be asking whether it is free, or may not have signed yet.

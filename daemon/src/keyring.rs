@@ -1,16 +1,23 @@
-//! A daemon's own key, and the workers' keys that it accepts over TCP.
+//! A daemon's own key, and the keys that it accepts over TCP.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::collections::HashMap;
+use std::fs;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError, RwLock};
 
-use dacd_protocol::{Credentials, PublicKey, SecretKey};
+use dacd_protocol::{Access, Key, PublicKey, Refusal, RefusalKind, SecretKey};
 use dacd_study::limits::NAME_BYTES;
+use dacd_study::require;
 use serde::{Deserialize, Serialize};
 
-use crate::folder::create_private;
+use crate::folder::{create_private, write_new};
+use crate::store::sync_path;
 use crate::{Error, Folder, at};
+
+/// The most keys. The list of them has to fit a message.
+const MOST_KEYS: usize = 10_000;
 
 /// The daemon's key file.
 #[derive(Serialize, Deserialize)]
@@ -18,95 +25,140 @@ struct Identity {
     secret_key: SecretKey,
 }
 
-/// The keys of a data folder. Workers' keys are read at every handshake, so changing them needs
-/// no restart.
+/// The file of an accepted key, which has the key's name.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Accepted {
+    access: Access,
+    public_key: PublicKey,
+}
+
+/// The keys of a data folder. Clones share them.
 #[derive(Debug, Clone)]
-pub struct Keyring {
+pub(crate) struct Keyring {
     path: PathBuf,
+    accepted: Arc<RwLock<HashMap<PublicKey, Key>>>,
 }
 
 impl Keyring {
-    /// The keys of this folder.
     pub fn of(folder: &Folder) -> Self {
-        Self { path: folder.path().join("keys") }
+        let keyring = Self { path: folder.path().join("keys"), accepted: Arc::default() };
+        keyring.reload();
+        keyring
     }
 
-    /// The daemon's key, which exists once a worker's has been added.
-    pub(crate) fn secret(&self) -> Result<SecretKey, Error> {
-        read_key_file::<Identity>(&self.path.join("daemon.key")).map(|file| file.secret_key)
+    fn files(&self) -> PathBuf {
+        self.path.join("accepted")
     }
 
-    fn worker_path(&self, name: &str) -> Result<PathBuf, Error> {
-        let plain = |c: char| c.is_ascii_alphanumeric() || "-_.@".contains(c);
-        if name.is_empty()
-            || name.len() > NAME_BYTES
-            || name.starts_with('.')
-            || !name.chars().all(plain)
-        {
-            return Err(Error::Key(format!(
-                "{name:?} cannot name a key; use up to {NAME_BYTES} letters, digits and - _ . @"
-            )));
-        }
-        Ok(self.path.join("workers").join(name))
-    }
-
-    /// Accepts a new key, and writes the file with which workers use it. It replaces nothing.
-    pub fn add(&self, name: &str, file: &Path) -> Result<(), Error> {
-        let accepted = self.worker_path(name)?;
-        if accepted.exists() {
-            return Err(Error::Key(format!(
-                "there is a key {name:?} already; choose another name"
-            )));
-        }
-        create_private(&self.path.join("workers"))?;
-        let own = self.path.join("daemon.key");
-        if !own.exists() {
-            write_new(&own, &to_toml(&Identity { secret_key: SecretKey::generate() }))?;
-        }
-        let secret_key = SecretKey::generate();
-        let public = String::from(secret_key.public());
-        write_new(
-            file,
-            &to_toml(&Credentials { daemon_public_key: self.secret()?.public(), secret_key }),
-        )?;
-        write_new(&accepted, &public)
-    }
-
-    /// Stops accepting a key for new connections.
-    pub fn remove(&self, name: &str) -> Result<(), Error> {
-        let path = self.worker_path(name)?;
-        fs::remove_file(&path).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => Error::Key(format!("there is no key {name:?}")),
-            _ => at(&path)(error),
-        })
-    }
-
-    /// The accepted keys, in the order of their names. A file that cannot be read accepts nobody.
-    pub fn workers(&self) -> Vec<(String, PublicKey)> {
+    /// Reads the accepted keys again. A file that cannot be read accepts nobody.
+    pub fn reload(&self) {
         let read = |entry: fs::DirEntry| {
-            let key = fs::read_to_string(entry.path()).ok()?.try_into().ok()?;
-            Some((entry.file_name().into_string().ok()?, key))
+            let name =
+                entry.file_name().into_string().ok().filter(|name| check_name(name).is_ok())?;
+            let file = read_toml(&entry.path()).inspect_err(|error| tracing::warn!("{error}"));
+            let Accepted { access, public_key } = file.ok()?;
+            Some((public_key, Key { name, access, public_key }))
         };
-        let entries = fs::read_dir(self.path.join("workers")).into_iter().flatten().flatten();
-        let mut workers: Vec<(String, PublicKey)> = entries.filter_map(read).collect();
-        workers.sort_by(|a, b| a.0.cmp(&b.0));
-        workers
+        let found = fs::read_dir(self.files()).into_iter().flatten().flatten().filter_map(read);
+        let found = found.collect();
+        *self.accepted.write().unwrap_or_else(PoisonError::into_inner) = found;
+    }
+
+    /// The daemon's key, if it has one.
+    pub fn secret(&self) -> Result<Option<SecretKey>, Error> {
+        let path = self.path.join("daemon.key");
+        path.exists().then(|| Ok(read_key_file::<Identity>(&path)?.secret_key)).transpose()
+    }
+
+    pub fn find(&self, key: PublicKey) -> Option<Key> {
+        self.accepted.read().ok()?.get(&key).cloned()
+    }
+
+    /// The accepted keys, in the order of their names.
+    pub fn list(&self) -> Vec<Key> {
+        let accepted = self.accepted.read().unwrap_or_else(PoisonError::into_inner);
+        let mut keys: Vec<_> = accepted.values().cloned().collect();
+        keys.sort_by(|a, b| a.name.cmp(&b.name));
+        keys
+    }
+
+    /// Accepts a key, and returns the daemon's. It replaces nothing.
+    pub fn add(&self, key: &Key) -> Result<PublicKey, Refusal> {
+        let (Key { name, access, public_key }, keys) = (key.clone(), self.list());
+        check_name(&name)?;
+        require!(keys.len() < MOST_KEYS, "there are {MOST_KEYS} keys, which is the limit");
+        let clashes = |other: &&Key| other.name == name || other.public_key == public_key;
+        if let Some(other) = keys.iter().find(clashes).filter(|other| *other != key) {
+            return Err(RefusalKind::Conflict
+                .because(format!("there is a key {:?} already; choose another name", other.name)));
+        }
+        let secret_key = self.own()?;
+        if !keys.contains(key) {
+            write_key_file(&self.files().join(&name), &Accepted { access, public_key })?;
+            [&self.path, &self.path.join("..")].into_iter().try_for_each(|path| sync_path(path))?;
+            self.reload();
+            tracing::info!(name, %access, "key added");
+        }
+        Ok(secret_key.public())
+    }
+
+    /// The daemon's key, made now if need be.
+    pub fn own(&self) -> Result<SecretKey, Error> {
+        create_private(&self.files())?;
+        if let Some(secret) = self.secret()? {
+            return Ok(secret);
+        }
+        let identity = Identity { secret_key: SecretKey::generate() };
+        write_key_file(&self.path.join("daemon.key"), &identity).map(|()| identity.secret_key)
+    }
+
+    /// Stops accepting a key, if it is accepted.
+    pub fn revoke(&self, key: PublicKey) -> Result<(), Error> {
+        // Files made by hand may have one key under several names.
+        while let Some(Key { name, .. }) = self.find(key) {
+            let path = self.files().join(&name);
+            match fs::remove_file(&path) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                    return Err(at(&path)(error));
+                }
+                _ => self.reload(),
+            }
+            sync_path(&self.files())?;
+            tracing::info!(name, "key revoked");
+        }
+        Ok(())
     }
 }
 
-/// Reads a key file. Its errors never quote the file, which holds a secret.
-pub fn read_key_file<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Error> {
+fn check_name(name: &str) -> Result<(), Refusal> {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "-_.@".contains(c);
+    require!(
+        (1..=NAME_BYTES).contains(&name.len()) && !name.starts_with('.') && name.chars().all(plain),
+        "{:?} cannot name a key; use up to {NAME_BYTES} letters, digits and - _ . @",
+        &name[..name.floor_char_boundary(2 * NAME_BYTES)]
+    );
+    Ok(())
+}
+
+/// Its errors never quote the file, which may hold a secret.
+fn read_toml<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Error> {
     toml::from_str(&fs::read_to_string(path).map_err(at(path))?).map_err(|_| {
         Error::Key(format!("{} is not a key file made by `dacd keys add`", path.display()))
     })
 }
 
-fn to_toml(keys: &impl Serialize) -> String {
-    toml::to_string(keys).expect("keys are plain data")
+/// Reads a file that holds a secret key, unless every user of the machine can.
+pub fn read_key_file<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    let keys = read_toml(path)?;
+    if fs::metadata(path).map_err(at(path))?.permissions().mode() & 0o006 != 0 {
+        let path = path.display();
+        return Err(Error::Key(format!("{path} is open to other users; run `chmod 600 {path}`")));
+    }
+    Ok(keys)
 }
 
-fn write_new(path: &Path, text: &str) -> Result<(), Error> {
-    let file = File::options().write(true).create_new(true).mode(0o600).open(path);
-    file.and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.sync_all()))
-        .map_err(at(path))
+/// Writes a key file that only its owner can read. It replaces nothing.
+pub fn write_key_file(path: &Path, keys: &impl Serialize) -> Result<(), Error> {
+    write_new(path, toml::to_string(keys).expect("keys are plain data").as_bytes())
 }

@@ -1,19 +1,18 @@
 //! The daemon: an [`engine`] that decides, a store that remembers, and a server that joins them.
 
-mod commit;
+pub mod backup;
 pub mod engine;
 mod folder;
-mod front;
 mod keyring;
-mod listen;
 mod server;
 mod store;
 
 use std::path::{Path, PathBuf};
 
+use dacd_protocol::{Refusal, RefusalKind};
 pub use folder::{Folder, Holder};
-pub use keyring::{Keyring, read_key_file};
-pub use server::{Daemon, Options};
+pub use keyring::{read_key_file, write_key_file};
+pub use server::{Daemon, Handle, Limits, Options};
 
 /// The words by which [`Error::Held`] can be told from other errors when only its text is at hand.
 pub const IN_USE: &str = "is in use by";
@@ -40,6 +39,9 @@ pub enum Error {
     /// The history cannot be read or written.
     #[error("the store failed: {0}")]
     Store(String),
+    /// A study was deleted while it was being read.
+    #[error("the study {0:?} was deleted meanwhile; try again")]
+    Gone(String),
     /// A socket cannot be opened.
     #[error("cannot listen: {0}")]
     Listen(String),
@@ -49,6 +51,24 @@ pub enum Error {
     /// The daemon itself failed.
     #[error("the daemon failed: {0}")]
     Internal(String),
+}
+
+impl Error {
+    /// Names the study in a failure of the store.
+    fn of_study(self, name: &str) -> Self {
+        if let Self::Store(cause) = self { Self::Store(format!("{name:?}: {cause}")) } else { self }
+    }
+
+    /// Names the backup in a failure to read it.
+    fn of_backup(self, file: &Path) -> Self {
+        if let Self::Store(cause) = self { at(file)(std::io::Error::other(cause)) } else { self }
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        RefusalKind::Internal.because(error.to_string())
+    }
 }
 
 /// Names the file in an I/O error.

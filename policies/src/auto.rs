@@ -7,12 +7,10 @@ use dacd_study::Phase;
 
 use crate::policy::Rule;
 use crate::residual::ResidualSearch;
-use crate::value::{ValueLearner, alignment};
+use crate::value::{LEAST_FIT, ValueLearner, alignment};
 use crate::{Evidence, Learner, Policy, Proposed, Trace, Traces, Unreadable};
 
-/// The share of the scores' variance that rewards must explain, to be worth learning from.
-const LEAST_ALIGNMENT: f64 = 0.25;
-/// From this share on, the score is in effect the sum of the rewards, give or take their noise.
+/// Where rewards explain this share of the scores' variance, the score is in effect the sum of the rewards, give or take their noise.
 const FULL_ALIGNMENT: f64 = 0.7;
 /// The share of the control phase that fitted Q iteration has to prove itself in: without full
 /// alignment, and with it.
@@ -30,7 +28,7 @@ pub(crate) struct Auto;
 
 /// Whether `auto` would begin by learning from each step of runs like these.
 pub fn learns_stepwise(traces: &[Trace]) -> bool {
-    alignment(traces) >= LEAST_ALIGNMENT
+    alignment(traces) >= LEAST_FIT
 }
 
 /// The latest policy that this round learned and tried.
@@ -50,8 +48,7 @@ impl Learner for Auto {
             Some(Policy { rule: Rule::Residual(_), .. }) => false,
             Some(Policy { rule: Rule::Greedy(greedy), learned_from, .. }) => {
                 // With many workers, far more runs have started than the latest fit has seen.
-                let finished =
-                    evidence.control().filter(|(run, _)| run.state.is_finished()).count();
+                let finished = evidence.control().filter(|(run, _)| run.is_evidence()).count();
                 let seen = (learned_from + finished).saturating_sub(evidence.finished()) as f64;
                 let all = evidence.control().count() as f64 + evidence.runs_left as f64;
                 seen < all * PROBATION[usize::from(greedy.alignment >= FULL_ALIGNMENT)]
@@ -69,7 +66,7 @@ impl Learner for Auto {
         traces: Traces,
         random: &mut Random,
     ) -> Result<Option<Policy>, Unreadable> {
-        let complete = evidence.control().rfind(|(run, _)| run.score.is_some());
+        let complete = evidence.control().rfind(|(run, _)| run.result().is_some());
         match complete.map(|(_, policy)| &policy.rule) {
             Some(Rule::Greedy(_)) => ValueLearner::Fqi.recommend(evidence, traces, random),
             _ => ResidualSearch.recommend(evidence, traces, random),

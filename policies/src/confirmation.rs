@@ -124,8 +124,7 @@ fn estimate(mean: f64, margin: Option<f64>, n: usize) -> Estimate {
 /// the latest. A short confirmation can easily miss every collapse, and would then be far too sure.
 fn collapse_variance(history: &History, fixed: &[f64], steered: &[f64]) -> f64 {
     let runs = history.runs.iter().rev().map(|run| &**run);
-    let control: Vec<_> =
-        runs.filter(|r| r.phase == Phase::Control && r.state.is_finished()).collect();
+    let control: Vec<_> = runs.filter(|r| r.phase == Phase::Control && r.is_evidence()).collect();
     let latest = &control[..(control.len() * 2).div_ceil(3)];
     let (level, noise) = (stats::mean(steered), stats::variance(fixed).sqrt());
     // Worse than the incumbent, by far more than its noise and the policy's lead could explain.

@@ -59,7 +59,7 @@ impl Evidence {
     /// How many search and control runs have finished.
     pub(crate) fn finished(&self) -> usize {
         let tuning = self.history.runs.iter().filter(|run| run.phase <= Phase::Control);
-        tuning.filter(|run| run.state.is_finished()).count()
+        tuning.filter(|run| run.is_evidence()).count()
     }
 
     /// A policy of this study, from a learner.
@@ -69,7 +69,7 @@ impl Evidence {
     }
 
     /// The earlier study's policy, if it is the one to try next: it gets the first control run.
-    pub(crate) fn heirloom(&self) -> Option<Policy> {
+    pub fn heirloom(&self) -> Option<Policy> {
         let policy = self.earlier.as_ref()?.policy.as_ref()?;
         (self.round == 0 && self.control().next().is_none()).then(|| policy.adopted(&self.start))?
     }

@@ -19,6 +19,6 @@ pub use auto::learns_stepwise;
 pub use confirmation::confirmation;
 pub use helm::{Helm, Pilot};
 pub use learner::{Earlier, Evidence, Learner, Proposed, Traces, Unreadable, learner};
-pub use policy::Policy;
+pub use policy::{Policy, Variant};
 pub use schedule::{own_schedule, replayed_schedule};
 pub use trace::Trace;

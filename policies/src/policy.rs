@@ -1,5 +1,7 @@
 //! A policy: a rule that says what the dynamic parameters should be, and the guards around it.
 
+use std::sync::Arc;
+
 use dacd_models::stats;
 use dacd_study::{Config, Instance, LearnerName, Metrics, Space};
 use serde::{Deserialize, Serialize};
@@ -31,13 +33,13 @@ pub(crate) enum Rule {
 /// means the same whatever later happens to its study.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Policy {
-    pub(crate) space: Space,
-    pub(crate) incumbent: Config,
+    pub(crate) space: Arc<Space>,
+    pub(crate) incumbent: Arc<Config>,
     /// The length of a run, if its study declared one.
     pub(crate) steps: Option<u64>,
     /// The step at which progress reaches 1; unknown if runs never report.
     pub(crate) horizon: Option<u64>,
-    pub(crate) signals: Vec<Signal>,
+    pub(crate) signals: Arc<[Signal]>,
     pub(crate) rule: Rule,
     pub(crate) learner: Option<LearnerName>,
     /// The finished runs of its own study that it was learned from.
@@ -49,7 +51,31 @@ pub struct Policy {
     pub(crate) scales: Vec<f64>,
 }
 
+/// A policy, less what it has in common with the one it set out from. A study tries a policy for
+/// each control run, and what they share is most of each.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Variant {
+    rule: Rule,
+    learner: Option<LearnerName>,
+    learned_from: usize,
+    guarded: bool,
+    scales: Vec<f64>,
+}
+
 impl Policy {
+    /// It as a variant of `base`, if it is one.
+    pub fn variant_of(&self, base: &Self) -> Option<Variant> {
+        let Self { rule, learner, learned_from, guarded, scales, .. } = self.clone();
+        let variant = Variant { rule, learner, learned_from, guarded, scales };
+        (base.with(variant.clone()) == *self).then_some(variant)
+    }
+
+    /// The policy that is this variant of it.
+    pub fn with(&self, variant: Variant) -> Self {
+        let Variant { rule, learner, learned_from, guarded, scales } = variant;
+        Self { rule, learner, learned_from, guarded, scales, ..self.clone() }
+    }
+
     /// The policy that holds the incumbent, from which learners set out. It takes the metrics'
     /// usual values, and the length of a run unless `steps` gives it, from finished runs.
     pub fn holding(space: Space, incumbent: Config, steps: Option<u64>, traces: &[Trace]) -> Self {
@@ -60,11 +86,11 @@ impl Policy {
         let horizon = steps.or(usual.filter(|&step| step > 0));
         let (rule, signals) = (Rule::Residual(Residual::default()), signals(traces, horizon));
         Self {
-            space,
-            incumbent,
+            space: space.into(),
+            incumbent: incumbent.into(),
             steps,
             horizon,
-            signals,
+            signals: signals.into(),
             rule,
             learner: None,
             learned_from: 0,
@@ -127,7 +153,7 @@ impl Policy {
         held: Option<&Config>,
         step: u64,
     ) -> Config {
-        let mut values = self.incumbent.clone();
+        let mut values = Config::clone(&self.incumbent);
         for ((name, parameter), number) in self.space.dynamic().zip(wanted) {
             if let (Some(value), Some(number)) = (values.get_mut(name), number) {
                 *value = parameter.value(number);
@@ -154,7 +180,7 @@ impl Policy {
 
     /// The same rule, guarded against states far from those of these runs.
     pub(crate) fn guarded(mut self, traces: &[Trace]) -> Self {
-        self.signals.iter_mut().for_each(|signal| signal.widen(traces));
+        Arc::make_mut(&mut self.signals).iter_mut().for_each(|signal| signal.widen(traces));
         Self { guarded: true, ..self }
     }
 

@@ -31,7 +31,7 @@ pub(crate) fn reactions(policy: &Policy, traces: &[Trace]) -> BTreeMap<String, V
     let states: Vec<_> = (0..STATES.min(4 * rows.len())).map(pick).collect();
     let mut all: BTreeMap<_, Vec<_>> =
         policy.space.dynamic().map(|(name, _)| (name.clone(), Vec::new())).collect();
-    for signal in &policy.signals {
+    for signal in policy.signals.iter() {
         let seen: Vec<_> = traces.iter().flat_map(|trace| known(trace, &signal.name)).collect();
         let seen = stats::sorted(&seen);
         let mut levels = match seen.is_empty() {

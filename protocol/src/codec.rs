@@ -11,8 +11,8 @@ use crate::{Answer, Call, Page, Refusal, RefusalKind, Reply, Request, RequestId,
 pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
 /// The largest study spec. A summary holds it several times over and must still fit a message.
 const MAX_SPEC_BYTES: usize = MAX_MESSAGE_BYTES / 8;
-/// A page ends once it is this large, which leaves room for the item that crosses the line.
-const PAGE_BYTES: usize = MAX_MESSAGE_BYTES / 4;
+/// A page ends once it is this large, so that making one holds no report up for long.
+const PAGE_BYTES: usize = MAX_MESSAGE_BYTES / 16;
 /// The deepest nesting. Real messages reach 8.
 const MAX_DEPTH: usize = 32;
 /// A decoder's complaint may quote its input, so it is cut to this many bytes.

@@ -1,13 +1,13 @@
-//! Requests and replies.
+//! Calls and their answers.
 
 use dacd_policies::Policy;
 use dacd_study::{
-    Config, Exchange, Explanation, Invalid, Metrics, Phase, PolicyId, Proposal, Report, Run, RunId,
-    Schedule, Selection, Spec, Version,
+    Config, Exchange, Explanation, Intervened, Invalid, Metrics, Phase, PolicyId, Proposal, Run,
+    RunId, Schedule, Version,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Overview, Page, Summary};
+use crate::{Key, Overview, Page, PublicKey, Request, Status, Summary};
 
 /// The protocol's version. Every call names it.
 pub const VERSION: u32 = 1;
@@ -18,6 +18,9 @@ pub const VERSION: u32 = 1;
 pub struct RequestId(String);
 
 impl RequestId {
+    /// The longest id.
+    pub const MOST_BYTES: usize = 64;
+
     /// The id of a client's `sequence`th request. `client` is a random number.
     pub fn new(client: u64, sequence: u64) -> Self {
         Self(format!("{client:016x}{sequence:012x}"))
@@ -34,7 +37,7 @@ impl TryFrom<String> for RequestId {
 
     /// Short ids are refused because counters from two clients would collide.
     fn try_from(id: String) -> Result<Self, Self::Error> {
-        let fits = (16..=64).contains(&id.len());
+        let fits = (16..=Self::MOST_BYTES).contains(&id.len());
         fits.then_some(Self(id)).ok_or("it must be unique text of 16 to 64 bytes, such as a UUID")
     }
 }
@@ -70,109 +73,6 @@ pub struct RunHandle {
     pub id: RunId,
     /// The request that started it. It keeps a delayed report out of a new study of the same name.
     pub key: RequestId,
-}
-
-/// What a client can ask. `docs/protocol.md` describes each.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
-#[expect(missing_docs, reason = "the fields' names say what they are")]
-pub enum Request {
-    /// Creates a study, joins it, or with `update` changes it. Answered by `Overview`.
-    Open {
-        spec: Box<Spec>,
-        #[serde(default)]
-        update: bool,
-    },
-    /// Asks for a run. Answered by `Run`, `Wait` or `Over`.
-    Start { study: String },
-    /// Asks for a run of the winner. Answered by `Run`.
-    Deploy {
-        study: String,
-        seed: u64,
-        #[serde(default)]
-        instance: Option<String>,
-    },
-    /// Takes over a run that has no result yet. Answered by `Run`.
-    Resume { study: String, run: RunId },
-    /// Reports progress. Answered by `Values`.
-    Report { run: RunHandle, report: Report },
-    /// Renews a run's lease. Answered by `Done`.
-    Heartbeat { run: RunHandle },
-    /// Ends a run. Answered by `Done`.
-    End { run: RunHandle, ending: Ending },
-    /// Lists the studies. Answered by `Studies`.
-    Studies {
-        #[serde(default)]
-        from: usize,
-    },
-    /// Asks how far a study is. Answered by `Overview`.
-    Overview { study: String },
-    /// Asks for a study's results. Answered by `Summary`.
-    Show { study: String },
-    /// Lists a study's runs. Answered by `Runs`.
-    Runs {
-        study: String,
-        #[serde(default)]
-        from: usize,
-    },
-    /// Lists a run's reports. Answered by `Reports`.
-    Reports {
-        study: String,
-        run: RunId,
-        #[serde(default)]
-        from: usize,
-    },
-    /// Asks what matters. Answered by `Explanation`.
-    Explain { study: String },
-    /// Asks for bound proposals, and with `apply` makes them. Answered by `Proposals`.
-    Refine {
-        study: String,
-        #[serde(default)]
-        apply: bool,
-    },
-    /// Asks for a policy's schedule, by default the best one's. Answered by `Schedule`.
-    Schedule {
-        study: String,
-        #[serde(default)]
-        select: Selection,
-    },
-    /// Lists the versions of a study's policy. Answered by `Versions`.
-    Versions {
-        study: String,
-        #[serde(default)]
-        from: usize,
-    },
-    /// Asks for a version of the policy, by default the winner. Answered by `Policy`.
-    Policy {
-        study: String,
-        #[serde(default)]
-        version: Option<PolicyId>,
-    },
-}
-
-impl Request {
-    /// The study it is about.
-    pub fn study(&self) -> Option<&str> {
-        match self {
-            Self::Studies { .. } => None,
-            Self::Open { spec, .. } => Some(&spec.name),
-            Self::Report { run, .. } | Self::Heartbeat { run } | Self::End { run, .. } => {
-                Some(&run.study)
-            }
-            Self::Start { study }
-            | Self::Deploy { study, .. }
-            | Self::Resume { study, .. }
-            | Self::Overview { study }
-            | Self::Show { study }
-            | Self::Runs { study, .. }
-            | Self::Reports { study, .. }
-            | Self::Explain { study }
-            | Self::Refine { study, .. }
-            | Self::Schedule { study, .. }
-            | Self::Versions { study, .. }
-            | Self::Policy { study, .. } => Some(study),
-        }
-    }
 }
 
 /// How a run ended.
@@ -271,6 +171,18 @@ pub enum Reply {
         /// All that it needs.
         policy: Box<Policy>,
     },
+    /// A change by hand, as it was recorded.
+    Intervened(Intervened),
+    /// How the daemon is doing.
+    Status(Box<Status>),
+    /// Its metrics, in the OpenMetrics text format.
+    Metrics(String),
+    /// The keys that it accepts, in the order of their names.
+    Keys(Vec<Key>),
+    /// Its own public key.
+    DaemonKey(PublicKey),
+    /// Part of a backup. The last is empty.
+    Part(#[serde(with = "serde_bytes")] Vec<u8>),
     /// The request had no effect.
     Error(Refusal),
 }
@@ -287,11 +199,31 @@ pub enum RefusalKind {
     Conflict,
     /// The study has no result yet.
     NotReady,
+    /// The client's key does not allow it.
+    Denied,
+    /// The client asks too much at once. The same request may be sent again shortly.
+    Busy,
+    /// The daemon's disk is full. The same request may be sent again later.
+    Full,
     /// The daemon failed; the request may be fine.
     Internal,
 }
 
 impl RefusalKind {
+    /// Its name on the wire.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Invalid => "invalid",
+            Self::NotFound => "not_found",
+            Self::Conflict => "conflict",
+            Self::NotReady => "not_ready",
+            Self::Denied => "denied",
+            Self::Busy => "busy",
+            Self::Full => "full",
+            Self::Internal => "internal",
+        }
+    }
+
     /// A refusal of this kind.
     pub fn because(self, message: impl Into<String>) -> Refusal {
         Refusal { kind: self, message: message.into() }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use dacd_study::{Best, BoundChange, Confirmation, Space, Spec};
+use dacd_study::{Best, BoundChange, Confirmation, Intervened, Space, Spec};
 use serde::{Deserialize, Serialize};
 
 /// Part of a long list.
@@ -41,9 +41,13 @@ pub struct Overview {
     pub name: String,
     /// Where it is in its life.
     pub phase: Stage,
+    /// Whether it has been told to start no runs.
+    pub paused: bool,
+    /// When it was created, in seconds since 1970.
+    pub created: f64,
     /// Its budget of runs.
     pub budget: u64,
-    /// Runs of the budget that are complete or failed.
+    /// Runs of the budget that are complete, failed or stopped.
     pub finished: u64,
     /// Those of them that failed.
     pub failed: u64,
@@ -73,4 +77,6 @@ pub struct Summary {
     pub last_failure: Option<String>,
     /// The moves of its bounds, oldest first.
     pub bound_changes: Vec<BoundChange>,
+    /// The latest changes made by hand, oldest first.
+    pub interventions: Vec<Intervened>,
 }

@@ -63,6 +63,10 @@ class Client:
         """How far each study is."""
         return self._native.studies()
 
+    def status(self) -> dict[str, Any]:
+        """How the daemon is doing, as `dacd status --json` gives it."""
+        return self._native.status()
+
     def close(self) -> None:
         """Ends the runs left open, and disconnects. Leaving Python does the same."""
         # Python keeps the exception that is ending the program here.
@@ -87,7 +91,9 @@ class Client:
 
 
 def connect(endpoint: str | None = None, key: str | os.PathLike[str] | None = None) -> Client:
-    """Connects to a running daemon: by default `$DACD_ENDPOINT`, or else this user's own.
+    """Connects to a running daemon: by default `$DACD_ENDPOINT`, or else the one it finds.
+
+    That is this user's own, or else the system's service.
 
     A `tcp://` endpoint needs `key`, a file from `dacd keys add`; by default `$DACD_KEY`.
     """

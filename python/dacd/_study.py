@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dacd import _native
-from dacd._plain import count
+from dacd._plain import count, plain
 from dacd._policy import Policy
 from dacd._run import Run
 
@@ -53,6 +53,38 @@ class Study:
     def resume(self, run_id: int) -> Run:
         """Takes over a run that has no result yet, such as one whose worker was killed."""
         return Run(self._client, self._native.resume(count(run_id, "run_id")))
+
+    def pause(self) -> None:
+        """Starts no more runs, so `start` waits. Those that are training go on."""
+        self._native.intervene({"pause": {}})
+
+    def unpause(self) -> None:
+        """Ends a pause."""
+        self._native.intervene({"unpause": {}})
+
+    def extend(self, runs: int) -> None:
+        """Adds runs to the budget."""
+        self._native.intervene({"extend": {"runs": count(runs, "runs")}})
+
+    def stop(self, run_id: int) -> None:
+        """Ends a run. Its `should_stop` is true from its next report on."""
+        self._native.intervene({"stop": {"run": count(run_id, "run_id")}})
+
+    def pin(self, values: Mapping[str, Any], run_id: int | None = None) -> list[int]:
+        """Holds dynamic values in a run, or in all that are training now, and returns their ids.
+
+        A pinned run's score informs no model.
+        """
+        pin = {"values": plain(values, "values"), "run": _number(run_id, "run_id")}
+        return list(self._native.intervene({"pin": pin})["runs"])
+
+    def unpin(self, run_id: int | None = None) -> None:
+        """Lets go of the values pinned in a run, or in all."""
+        self._native.intervene({"unpin": {"run": _number(run_id, "run_id")}})
+
+    def delete(self, force: bool = False) -> None:
+        """Deletes the study for good. With `force`, runs may be training."""
+        self._native.delete(force)
 
     def best(self) -> Best:
         """The recommended fixed values, and their expected score."""

@@ -26,4 +26,4 @@ class UnreachableError(Error, ConnectionError):
 
 
 class AccessError(Error, PermissionError):
-    """The daemon needs a key, or refuses this one."""
+    """The daemon needs a key, refuses this one, or does not allow it this."""

@@ -19,7 +19,7 @@ impl Client {
         open: impl FnOnce() -> Result<dacd_client::Client, Error> + Send,
     ) -> PyResult<Self> {
         // It fails if it has run before, which is as good.
-        drop(dacd::start_logging("warn"));
+        drop(dacd::start_logging());
         dacd_client::interrupt_when(is_interrupted);
         wait(py, open).map(Self)
     }
@@ -57,6 +57,10 @@ impl Client {
         fetch(py, || self.0.studies())
     }
 
+    fn status<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        fetch(py, || self.0.status())
+    }
+
     fn close(&self, py: Python) {
         py.detach(|| self.0.close());
     }
@@ -79,6 +83,19 @@ impl Study {
     fn resume(&self, py: Python, run: &Bound<PyAny>) -> PyResult<Run> {
         let run: RunId = read(run)?;
         Run::new(py, wait(py, || self.0.resume(run))?)
+    }
+
+    fn intervene<'py>(
+        &self,
+        py: Python<'py>,
+        action: &Bound<PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let action = read(action)?;
+        fetch(py, || self.0.intervene(action))
+    }
+
+    fn delete(&self, py: Python, force: bool) -> PyResult<()> {
+        wait(py, || self.0.delete(force))
     }
 
     fn best<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

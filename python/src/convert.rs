@@ -35,14 +35,17 @@ pub fn exception(error: Error) -> PyErr {
     let message = error.to_string();
     match error {
         Error::Interrupted => RAISED.take().unwrap_or_else(|| errors::Error::new_err(message)),
-        Error::Unreachable(_) => errors::UnreachableError::new_err(message),
+        Error::Unreachable(_) | Error::Silent(_) => errors::UnreachableError::new_err(message),
         Error::Denied(_) => errors::AccessError::new_err(message),
         Error::Refused(refusal) => match refusal.kind {
             RefusalKind::Invalid => errors::InvalidError::new_err(message),
             RefusalKind::NotFound => errors::NotFoundError::new_err(message),
             RefusalKind::Conflict => errors::ConflictError::new_err(message),
             RefusalKind::NotReady => errors::NotReadyError::new_err(message),
-            RefusalKind::Internal => errors::Error::new_err(message),
+            RefusalKind::Denied => errors::AccessError::new_err(message),
+            RefusalKind::Busy | RefusalKind::Full | RefusalKind::Internal => {
+                errors::Error::new_err(message)
+            }
         },
         Error::Daemon(_) | Error::OtherHost(_) | Error::Client(_) => {
             errors::Error::new_err(message)

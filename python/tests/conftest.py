@@ -13,6 +13,8 @@ def scratch_home(tmp_path, monkeypatch):
     """Keeps every test away from the user's own data, spool and daemon."""
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "xdg-data"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "xdg-state"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
+    monkeypatch.setenv("DACD_DATA", str(tmp_path / "xdg-data" / "dacd"))
     for name in ("DACD_ENDPOINT", "DACD_KEY", "DACD_LOG"):
         monkeypatch.delenv(name, raising=False)
 

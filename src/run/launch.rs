@@ -29,6 +29,8 @@ pub enum Outcome {
         why: String,
         stderr: String,
     },
+    /// It was told to stop, and gave no score.
+    Stopped,
 }
 
 /// Runs the command to its end. An error is no fault of the run's configuration.
@@ -52,7 +54,7 @@ pub fn launch(
         last_line: None,
         failure: None,
     };
-    let status = launch.watch(arguments.timeout, halt)?;
+    let status = launch.watch(arguments, halt)?;
     // A score printed on the way out would be a partial one.
     let halted = halt.is_asked() && launch.failure.is_none();
     // A batch system may have ended a wrapper script already, while its trainer is still saving.
@@ -71,6 +73,7 @@ pub fn launch(
     };
     Ok(match finish {
         Ok(finish) => Outcome::Scored(finish),
+        Err(_) if launch.run.should_stop() => Outcome::Stopped,
         Err(why) => Outcome::Crashed { why, stderr: launch.stderr.shown() },
     })
 }
@@ -90,14 +93,19 @@ struct Launch<'a> {
 
 impl Launch<'_> {
     /// Follows the program until it exits, or else until it has to be stopped.
-    fn watch(&mut self, limit: Option<Duration>, halt: &Halt) -> Result<Option<ExitStatus>> {
-        let began = Instant::now();
+    fn watch(&mut self, arguments: &Arguments, halt: &Halt) -> Result<Option<ExitStatus>> {
+        let (began, mut told) = (Instant::now(), None);
         let status = loop {
             self.read()?;
             if let Some(status) = self.process.status()? {
                 break status;
             }
-            if let Some(limit) = limit.filter(|limit| began.elapsed() > *limit) {
+            if self.run.should_stop()
+                && told.get_or_insert_with(Instant::now).elapsed() > arguments.grace
+            {
+                self.failure.get_or_insert("it was told to stop".into());
+            }
+            if let Some(limit) = arguments.timeout.filter(|limit| began.elapsed() > *limit) {
                 self.failure.get_or_insert(format!("it timed out after {} s", limit.as_secs_f64()));
             }
             if self.failure.is_some() || halt.is_asked() {

@@ -72,6 +72,7 @@ impl Worker<'_> {
                     None => run.finish(score),
                 }
             }
+            Outcome::Stopped => run.interrupt("it was told to stop"),
             Outcome::Crashed { why, stderr } => {
                 note(&why);
                 let cause = match stderr.as_str() {

@@ -28,11 +28,11 @@ pub fn studies(studies: &[Overview]) -> String {
         Number("score"),
     ];
     let row = |study: &Overview| {
-        let Overview { name, phase, budget, finished, failed, running, score } = study;
+        let Overview { name, phase, paused, budget, finished, failed, running, score, .. } = study;
         let runs = format!("{finished}/{budget}");
         vec![
             name.clone(),
-            phase.to_string(),
+            if *paused { format!("{phase}, paused") } else { phase.to_string() },
             runs,
             running.to_string(),
             failed.to_string(),
@@ -112,7 +112,8 @@ pub fn runs(runs: &[RunRecord]) -> String {
 fn note(run: &RunRecord) -> String {
     let mut notes = Vec::new();
     notes.extend(run.policy.map(|policy| format!("start values of policy {}", policy.0)));
-    notes.extend(run.surplus.then(|| "came back too late to count".into()));
+    notes.extend(run.pinned.iter().map(|(name, value)| format!("pinned {name}={value}")));
+    notes.extend(run.surplus.then(|| "its place went to another run".into()));
     let changed = run.applied.iter().filter(|(name, value)| run.config.get(*name) != Some(value));
     notes.extend(changed.map(|(name, value)| format!("applied {name}={value}")));
     notes.extend(run.cause.as_deref().map(cause_line));

@@ -2,6 +2,7 @@
 
 mod chart;
 mod lists;
+mod service;
 mod summary;
 
 use comfy_table::presets::NOTHING;
@@ -10,6 +11,8 @@ use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table};
 pub use self::chart::schedule;
 use self::lists::range;
 pub use self::lists::{bound_changes, explanation, proposals, runs, studies, versions};
+use self::service::interventions;
+pub use self::service::{intervention, keys, status};
 pub use self::summary::{confirmation, summary};
 
 /// Characters of a failure's cause that are shown. `--json` has all of it.
@@ -52,6 +55,11 @@ fn table(columns: &[Column], rows: impl IntoIterator<Item = Vec<String>>) -> Str
 fn cause_line(cause: &str) -> String {
     let line = cause.trim_end().lines().last().unwrap_or_default();
     line.chars().filter(|c| !c.is_control()).take(CAUSE).collect()
+}
+
+/// A number with its noun.
+pub fn counted(count: u64, one: &str, many: &str) -> String {
+    format!("{} {}", indicatif::HumanCount(count), if count == 1 { one } else { many })
 }
 
 /// A heading, with its text indented below.

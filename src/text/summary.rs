@@ -4,13 +4,14 @@ use dacd_client::{Stage, Summary};
 use dacd_study::{Confirmation, Domain, Estimate, Parameter, Verdict, Winner, readable};
 
 use super::Column::{Number, Prose, Text};
-use super::{alike, bound_changes, cause_line, range, section, table};
+use super::{alike, bound_changes, cause_line, interventions, range, section, table};
 
 pub fn summary(summary: &Summary) -> String {
     let study = &summary.overview;
     let mut facts = vec![format!("{} of {} runs finished", study.finished, study.budget)];
     facts.extend((study.failed > 0).then(|| format!("{} of them failed", study.failed)));
     facts.extend((study.running > 0).then(|| format!("{} running", study.running)));
+    facts.extend(study.paused.then(|| "paused".into()));
     let stopped_early = study.phase == Stage::Done && study.finished < study.budget;
     facts.extend(stopped_early.then(|| "the rest were not needed".into()));
     let phase =
@@ -31,6 +32,9 @@ pub fn summary(summary: &Summary) -> String {
     }
     if !summary.bound_changes.is_empty() {
         sections.push(section("Bounds that moved", &bound_changes(&summary.bound_changes)));
+    }
+    if !summary.interventions.is_empty() {
+        sections.push(section("Changed by hand", &interventions(&summary.interventions)));
     }
     sections.join("\n")
 }

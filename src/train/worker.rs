@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use dacd_client::{Error, Metrics, Report, Run};
 
 use super::{Course, Trained};
@@ -28,7 +28,9 @@ impl Worker {
         };
         let steer = |mut report: Report| {
             report.metrics.extend(self.features.clone());
-            Ok(run.report(report)?.clone())
+            let values = run.report(report)?.clone();
+            ensure!(!run.should_stop(), "it was told to stop");
+            Ok(values)
         };
         let trained = course.train(seed, &first, steer, || self.stop.is_asked());
         match trained.map_err(anyhow::Error::downcast::<Error>) {

@@ -40,12 +40,12 @@ impl History {
     /// are places not to go again: some still train, and a lost one may have killed its worker.
     pub fn unanswered(&self, phase: Phase) -> impl Iterator<Item = &Run> {
         let runs = self.runs.iter().rev().map(Arc::as_ref);
-        runs.filter(move |run| run.phase == phase && !run.state.is_finished())
+        runs.filter(move |run| run.phase == phase && !run.is_evidence())
     }
 
     /// A run's score, oriented so that higher is better and small enough to square.
     pub fn gain(&self, run: &Run) -> Option<f64> {
-        Some(self.direction.orient(run.score?).clamp(-limits::MAGNITUDE, limits::MAGNITUDE))
+        Some(self.direction.orient(run.result()?).clamp(-limits::MAGNITUDE, limits::MAGNITUDE))
     }
 
     /// The finished runs of some phases. A catastrophic score counts as the worst ordinary one,
@@ -53,7 +53,7 @@ impl History {
     /// an instance adds to all its scores is taken off, so that no run gains by an easy one.
     pub fn outcomes(&self, phases: &[Phase]) -> Vec<Outcome<'_>> {
         let runs = self.runs.iter().map(Arc::as_ref);
-        let runs = runs.filter(|run| phases.contains(&run.phase) && run.state.is_finished());
+        let runs = runs.filter(|run| phases.contains(&run.phase) && run.is_evidence());
         let ease = ease(runs.clone().filter_map(|r| Some((r.instance.as_deref()?, self.gain(r)?))));
         let level = |run: &Run| {
             let ease = run.instance.as_deref().and_then(|name| ease.get(name));

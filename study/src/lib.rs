@@ -5,6 +5,7 @@ mod declaration;
 mod findings;
 mod history;
 mod instance;
+mod intervention;
 pub mod limits;
 mod parameter;
 mod run;
@@ -20,6 +21,7 @@ pub use findings::{
 };
 pub use history::{History, Outcome};
 pub use instance::{Instance, Instances};
+pub use intervention::{Intervened, Intervention};
 pub use parameter::{Domain, Parameter};
 pub use run::{Exchange, Metrics, Phase, PolicyId, Report, Run, RunId, RunState, SEED_BITS};
 pub use scale::Scale;

@@ -23,6 +23,12 @@ pub const METRICS: usize = 256;
 pub const INSTANCES: usize = 4096;
 /// A study's budget. Its run records stay in memory.
 pub const RUNS: u64 = 1_000_000;
+/// Runs that a study hands out, lost ones included.
+pub const STARTS: u64 = 2 * RUNS;
+/// A study's deployments, which stay in memory too.
+pub const DEPLOYMENTS: u64 = 1_000_000;
+/// Studies in one daemon. It looks at them all several times a second while runs train.
+pub const STUDIES: usize = 10_000;
 /// Size of any bound, so that differences and squares of values stay finite.
 pub const MAGNITUDE: f64 = 1e100;
 /// Size of an integer bound: 2⁵², below which a float also holds the halves between integers.

@@ -61,12 +61,19 @@ pub enum RunState {
     Interrupted,
     /// Its worker fell silent. No evidence; the budget is returned.
     Lost,
+    /// It was told to stop. No evidence, since any score it gives is partial.
+    Stopped,
 }
 
 impl RunState {
     /// Whether the run has a result, good or bad.
     pub fn is_finished(self) -> bool {
         matches!(self, Self::Complete | Self::Failed)
+    }
+
+    /// Whether it can never train again.
+    pub fn has_ended(self) -> bool {
+        self.is_finished() || self == Self::Stopped
     }
 }
 
@@ -107,16 +114,18 @@ pub struct Run {
     pub config: Config,
     /// The latest values it said took effect in place of those sent.
     pub applied: Config,
+    /// The values that were ever pinned by hand. With any, its score is no evidence.
+    pub pinned: Config,
     /// The policy that steers it.
     pub policy: Option<PolicyId>,
-    /// Its final score, if it is complete.
+    /// Its final score if it is complete, or a partial one if it was stopped.
     pub score: Option<f64>,
     /// What it earned after its last report.
     pub reward: Option<f64>,
-    /// Why it failed, was interrupted or was lost.
+    /// Why it failed, or was interrupted, lost or stopped.
     pub cause: Option<String>,
-    /// It came back after its budget had gone to another run. It informs the models, but counts
-    /// towards neither the budget nor a confirmation.
+    /// Its place has gone to another run, because it came back too late or was changed by hand
+    /// during a confirmation. It counts towards neither the budget nor a confirmation.
     pub surplus: bool,
     /// When it started, in seconds since 1970.
     pub started: f64,
@@ -136,6 +145,7 @@ impl Run {
             instance: None,
             config,
             applied: Config::new(),
+            pinned: Config::new(),
             policy: None,
             score: None,
             reward: None,
@@ -155,9 +165,19 @@ impl Run {
         };
     }
 
+    /// Whether its result, good or bad, says something about its configuration or policy.
+    pub fn is_evidence(&self) -> bool {
+        self.state.is_finished() && self.pinned.is_empty()
+    }
+
+    /// Its score, if that is evidence.
+    pub fn result(&self) -> Option<f64> {
+        self.score.filter(|_| self.is_evidence())
+    }
+
     /// Whether it takes up one run of the budget.
     pub fn spends_budget(&self) -> bool {
-        let counts = self.state == RunState::Running || self.state.is_finished();
+        let counts = self.state == RunState::Running || self.state.has_ended();
         counts && !self.surplus && self.phase != Phase::Deploy
     }
 }
@@ -237,6 +257,6 @@ impl Report {
 pub struct Exchange {
     /// What the run said.
     pub report: Report,
-    /// The dynamic values that its policy sent back; empty for a run without one.
+    /// The dynamic values that were sent back; empty for a run with no policy and no pins.
     pub sent: Config,
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::constraint::{self, Constraint};
-use crate::{Config, Declaration, Invalid, Parameter, Scale, limits, require};
+use crate::{Config, Declaration, Invalid, Parameter, Scale, Value, limits, require};
 
 /// Parameters in the order of their names, with the constraints between them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -140,6 +140,40 @@ impl Space {
         self.repair(wanted, |name, parameter| room(name, parameter, held));
         // A run may have applied values so far out of order that no capped change restores it.
         self.repair(wanted, |name, parameter| room(name, parameter, None));
+    }
+
+    /// Checks values that are to be pinned, and gives each its parameter's type.
+    pub fn pinnable(&self, values: &Config) -> Result<Config, Invalid> {
+        require!(!values.is_empty(), "there is no value to pin");
+        let typed = |(name, value): (&String, &Value)| {
+            let Some(parameter) = self.parameters.get(name).filter(|p| p.dynamic) else {
+                let names: Vec<_> = self.dynamic().map(|(name, _)| name.as_str()).collect();
+                let names = if names.is_empty() { "none".into() } else { names.join(", ") };
+                let name = &name[..name.floor_char_boundary(limits::NAME_BYTES)];
+                return Err(Invalid(format!(
+                    "{name:?} is no dynamic parameter (there are: {names})"
+                )));
+            };
+            let is_same = |typed: &Value| {
+                typed == value
+                    || typed.as_f64().is_some_and(|number| value.as_f64() == Some(number))
+            };
+            let typed = parameter.number(value).map(|number| parameter.value(number));
+            let outside = || Invalid(format!("{name}: {value} is not allowed by {parameter}"));
+            Ok((name.clone(), typed.filter(is_same).ok_or_else(outside)?))
+        };
+        values.iter().map(typed).collect()
+    }
+
+    /// Lays pinned values over a configuration. Other dynamic values give way to the constraints.
+    pub fn pin(&self, config: &mut Config, pins: &Config) {
+        config.extend(pins.clone());
+        let held = config.clone();
+        self.repair(config, |name, parameter| {
+            let number = held.get(name).and_then(|value| parameter.number(value));
+            let fixed = number.filter(|_| !parameter.dynamic || pins.contains_key(name));
+            fixed.map_or(parameter.axis(), |number| parameter.axis().over([number; 2]))
+        });
     }
 
     /// Checks a space that was read back from a file, by declaring it again.

@@ -127,7 +127,7 @@ fn mistakes_are_named() {
         ("show t", "no study \"t\" (studies: s)"),
         ("studies --data typo", "no data folder typo"),
         ("studies --data .", "holds no dacd data"),
-        (&format!("studies --endpoint {}", lab.endpoint()), "start one with `dacd serve`"),
+        (&format!("studies --endpoint {}", lab.endpoint()), "start its service, or `dacd serve`"),
         ("demo --runs 0", "runs: 0 is not between"),
     ] {
         assert!(lab.error(arguments).contains(expected), "{arguments}");

@@ -47,6 +47,11 @@ impl Lab {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env_remove("DACD_ENDPOINT").env_remove("DACD_LOG");
         command.env("HOME", self.0.path()).env("XDG_DATA_HOME", self.path("data"));
+        // With the folder named, a service of this machine is never found.
+        command
+            .env("DACD_DATA", self.data())
+            .env_remove("XDG_CONFIG_HOME")
+            .env_remove("NOTIFY_SOCKET");
         command.env("XDG_STATE_HOME", self.path("state")).stdin(Stdio::null());
         command
     }
@@ -90,7 +95,11 @@ impl Lab {
 
     /// A daemon on the default folder, listening at [`endpoint`](Self::endpoint).
     pub fn serve(&self) -> Process {
-        let daemon = self.spawn(&format!("serve --listen {}", self.endpoint()));
+        self.serve_with("")
+    }
+
+    pub fn serve_with(&self, options: &str) -> Process {
+        let daemon = self.spawn(&format!("serve --listen {} {options}", self.endpoint()));
         until("the daemon listens", || {
             std::os::unix::net::UnixStream::connect(self.path("dacd.sock")).is_ok()
         });

@@ -1,12 +1,16 @@
 //! dacd as users meet it: real processes, real sockets and a real store.
 
+mod backups;
 mod clients;
 mod commands;
 mod demo;
 mod durability;
 mod keys;
 mod lab;
+mod limits;
+mod operations;
 mod policies;
 mod run;
+mod service;
 mod serving;
 mod training;

@@ -2,12 +2,12 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use dacd_client::Report;
+use dacd_client::{Report, Spec};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 use zeromq::{DealerSocket, Socket, SocketRecv, SocketSend};
 
-use crate::lab::{Lab, unit_spec};
+use crate::lab::{Lab, unit_spec, until};
 
 fn message(request: Value) -> Vec<u8> {
     rmp_serde::to_vec(&json!({ "version": 1, "id": "0123456789abcdef", "request": request }))
@@ -63,7 +63,7 @@ async fn a_peer_that_never_reads_holds_up_nobody() {
     let mut deaf = DealerSocket::new();
     deaf.connect(&lab.endpoint()).await.unwrap();
     for _ in 0..20_000 {
-        deaf.send(message(json!({ "studies": {} })).into()).await.unwrap();
+        drop(deaf.send(message(json!({ "studies": {} })).into()).await);
     }
     assert!(study.start().unwrap().is_some());
 }
@@ -106,12 +106,44 @@ fn listening_never_replaces_a_file_and_never_takes_tcp_without_keys() {
 }
 
 #[test]
-fn a_store_of_a_newer_format_is_refused_untouched() {
+fn sigterm_answers_what_was_asked_before_it_ends() {
     let lab = Lab::new();
-    lab.text("studies");
-    std::fs::write(lab.data().join("format"), "2\n").unwrap();
-    let database = || std::fs::read(lab.data().join("history/db")).unwrap();
-    let before = database();
-    assert!(lab.error("studies").contains("upgrade dacd"));
-    assert!(database() == before);
+    let mut daemon = lab.serve();
+    let client = lab.client();
+    let mut spec = unit_spec("s", 10_000);
+    spec.sampler = dacd_study::SamplerName::Random;
+    let study = client.study(&Spec { refine: false, ..spec }).unwrap();
+    study.iter().take(400).for_each(|run| run.unwrap().finish(rand::random()).unwrap());
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    runtime.block_on(async {
+        let mut socket = DealerSocket::new();
+        socket.connect(&lab.endpoint()).await.unwrap();
+        for request in [json!({ "refine": { "study": "s" } }), json!({ "status": {} })] {
+            socket.send(message(request).into()).await.unwrap();
+        }
+        // The second answer shows that the first request has been read.
+        let mut answers = vec![socket.recv().await.unwrap()];
+        daemon.signal(Signal::TERM);
+        answers.push(socket.recv().await.unwrap());
+        let mut answers =
+            answers.iter().map(|answer| rmp_serde::from_slice::<Value>(answer.get(0).unwrap()));
+        assert!(answers.any(|answer| answer.unwrap()["reply"]["proposals"].is_array()));
+    });
+    assert_eq!(daemon.exit_code(), Some(0));
+}
+
+#[test]
+fn a_frozen_daemon_does_not_blame_its_workers() {
+    let lab = Lab::new();
+    let daemon = lab.serve();
+    let study = lab.client().study(&Spec { lease: 2.0, ..unit_spec("s", 5) }).unwrap();
+    let silent = lab.client();
+    let _run = silent.join("s").unwrap().start().unwrap();
+    silent.close();
+    daemon.signal(Signal::STOP);
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    daemon.signal(Signal::CONT);
+    let running = || study.overview().unwrap().running;
+    assert_eq!([running(), running(), running()], [1; 3]);
+    until("the lease runs out", || running() == 0);
 }

@@ -3,32 +3,47 @@
 use dacd_models::stream;
 use dacd_policies::{Helm, Proposed};
 use dacd_protocol::{Assignment, Refusal, Reply, RequestId, RunHandle, Stage};
-use dacd_study::{Config, Phase, PolicyId, Run, RunId, RunState, SEED_BITS};
+use dacd_study::{Config, Invalid, Phase, PolicyId, Run, RunId, RunState, SEED_BITS, limits};
 use rand::RngExt;
 
 use super::job::{Finished, Output, Purpose, Stream};
 use super::plan::{Next, Step};
-use super::record::Round;
+use super::record::{Claim, Round};
 use super::study::Study;
-use super::{Ticket, Turn};
+use super::{Caller, Ticket, Turn};
 
 /// Seconds a worker's request waits for a run before the worker is told to ask again. It is
 /// short so that few runs go to workers that have died meanwhile.
 const PATIENCE: f64 = 1.0;
 
 /// A worker that asked for a run.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Waiter {
     ticket: Ticket,
     key: RequestId,
+    caller: Caller,
     since: f64,
 }
 
 impl Study {
-    pub fn start(&mut self, ticket: Ticket, key: RequestId, turn: &mut Turn) -> Option<Reply> {
+    pub fn start(
+        &mut self,
+        ticket: Ticket,
+        key: RequestId,
+        caller: Caller,
+        turn: &mut Turn,
+    ) -> Option<Reply> {
         let repeat = self.repeat(&key);
+        if repeat.is_none() && self.tally.issued >= limits::STARTS {
+            let message = format!(
+                "{:?} has started {} runs, which is the limit",
+                self.name(),
+                limits::STARTS
+            );
+            return Some(Reply::Error(Invalid(message).into()));
+        }
         if repeat.is_none() {
-            self.waiters.push_back(Waiter { ticket, key, since: turn.now.steady });
+            self.waiters.push_back(Waiter { ticket, key, caller, since: turn.now.steady });
             self.stirred = true;
         }
         repeat
@@ -45,13 +60,15 @@ impl Study {
     /// Takes every step that is possible now.
     pub fn advance(&mut self, turn: &mut Turn) {
         while !self.busy && std::mem::take(&mut self.stirred) {
-            let wanted = !self.waiters.is_empty();
+            let wanted = !self.waiters.is_empty() && !self.record.paused;
             match self.next() {
                 Next::Work(Step::Sample | Step::Propose) | Next::Confirm { .. } if !wanted => {}
                 Next::Work(Step::Sample | Step::Propose) | Next::Confirm { .. }
                     if let Some(id) = self.resumable() =>
                 {
-                    self.serve_waiter(turn, |study, key, turn| study.resume(id, key, turn));
+                    self.serve_waiter(turn, |study, key, caller, turn| {
+                        study.resume(id, key, caller, turn)
+                    });
                 }
                 Next::Work(step) => self.work(step, turn),
                 Next::Confirm { steered } => {
@@ -91,7 +108,7 @@ impl Study {
         }
     }
 
-    fn dismiss(&mut self, reply: Result<Reply, Refusal>, turn: &mut Turn) {
+    pub fn dismiss(&mut self, reply: Result<Reply, Refusal>, turn: &mut Turn) {
         self.waiters.drain(..).for_each(|waiter| turn.reply(waiter.ticket, reply.clone()));
     }
 
@@ -109,13 +126,14 @@ impl Study {
         let current = finished.revision == self.revision;
         let step = match finished.purpose {
             Purpose::Step(step) => step,
-            Purpose::Query(ticket, call) => {
-                return self.query_finished(ticket, *call, finished.result, current, turn);
+            Purpose::Query(inquiry) => {
+                return self.query_finished(*inquiry, finished.result, current, turn);
             }
         };
         (self.busy, self.stirred) = (false, true);
-        // A lost run may have come back, or the spec changed, while the job was at work.
-        if !current || self.next() != Next::Work(step) {
+        // A lost run may have come back, the spec changed or a pause begun while the job was at work.
+        let is_held = self.record.paused && matches!(step, Step::Sample | Step::Propose);
+        if !current || is_held || self.next() != Next::Work(step) {
             return;
         }
         match finished.result {
@@ -181,17 +199,19 @@ impl Study {
         let seed = run_seed(self.record.spec.seed, self.tally.issued);
         let instance = self.next_instance(phase, policy.is_some());
         let run = Run { phase, policy, instance, ..self.next_run(seed, config) };
-        self.serve_waiter(turn, |study, key, turn| Ok(study.begin_run(run, key, turn)));
+        self.serve_waiter(turn, |study, key, caller, turn| {
+            Ok(study.begin_run(run, key, caller, turn))
+        });
     }
 
     /// Answers the worker that has waited longest, and any repeats of its request.
     fn serve_waiter(
         &mut self,
         turn: &mut Turn,
-        give: impl FnOnce(&mut Self, RequestId, &mut Turn) -> Result<Reply, Refusal>,
+        give: impl FnOnce(&mut Self, RequestId, &Caller, &mut Turn) -> Result<Reply, Refusal>,
     ) {
-        let Some(key) = self.waiters.front().map(|waiter| waiter.key.clone()) else { return };
-        let reply = give(self, key.clone(), turn);
+        let Some(Waiter { key, caller, .. }) = self.waiters.front().cloned() else { return };
+        let reply = give(self, key.clone(), &caller, turn);
         for waiter in self.waiters.iter().filter(|waiter| waiter.key == key) {
             turn.reply(waiter.ticket, reply.clone());
         }
@@ -203,14 +223,20 @@ impl Study {
         Run { round: self.round_index(), ..Run::new(RunId(self.history.runs.len()), seed, config) }
     }
 
-    pub fn begin_run(&mut self, mut run: Run, key: RequestId, turn: &mut Turn) -> Reply {
+    pub fn begin_run(
+        &mut self,
+        mut run: Run,
+        key: RequestId,
+        caller: &Caller,
+        turn: &mut Turn,
+    ) -> Reply {
         let Run { id, phase, seed, .. } = run;
         if let Some(policy) = run.policy {
             let instance = self.instance(run.instance.as_deref());
             run.config = Helm::new(&self.policies[policy.0], instance, seed).values;
         }
         tracing::debug!(study = self.name(), run = id.0, %phase, seed, "run started");
-        self.add_run(Run { started: turn.now.wall, ..run }, key, turn);
+        self.add_run(Run { started: turn.now.wall, ..run }, Claim::new(key, caller, false), turn);
         self.assignment(id)
     }
 

@@ -31,7 +31,7 @@ impl Study {
             self.name(),
             own.keys().cloned().collect::<Vec<_>>().join(", ")
         );
-        let finished = self.history.runs.iter().rev().filter(|run| run.state.is_finished());
+        let finished = self.history.runs.iter().rev().filter(|run| run.is_evidence());
         let latest = |phase| finished.clone().filter(move |run| run.phase == phase).take(MOST_RUNS);
         let mut runs: Vec<_> =
             latest(Phase::Search).chain(latest(Phase::Control)).map(|run| run.id).collect();

@@ -40,8 +40,8 @@ impl Study {
     /// arms of a confirmation take the test instances in one order, so their runs pair up.
     pub fn next_instance(&self, phase: Phase, steered: bool) -> Option<String> {
         let tuning = self.instances.values().filter(|instance| !instance.test).count() as u64;
+        let pass = self.tally.issued.checked_div(tuning)?;
         if phase != Phase::Confirm {
-            let pass = self.tally.issued.checked_div(tuning)?;
             return Some(self.shuffled(false, pass)[(self.tally.issued % tuning) as usize].clone());
         }
         let is_peer = |run: &Run| {
@@ -49,7 +49,7 @@ impl Study {
                 && run.spends_budget()
         };
         let mut uses = HashMap::<&String, u64>::new();
-        let peers = self.history.runs.iter().filter(|run| tuning > 0 && is_peer(run));
+        let peers = self.history.runs.iter().filter(|run| is_peer(run));
         peers.flat_map(|run| &run.instance).for_each(|name| *uses.entry(name).or_default() += 1);
         let names = self.shuffled(self.instances.len() as u64 > tuning, self.round_index() as u64);
         names.into_iter().min_by_key(|name| uses.get(name)).cloned()

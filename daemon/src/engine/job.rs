@@ -4,13 +4,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use dacd_models::{Random, stream};
 use dacd_policies::{Policy, Proposed};
-use dacd_protocol::{Call, Refusal, RefusalKind, Reply};
+use dacd_protocol::{Refusal, RefusalKind, Reply};
 use dacd_study::{Best, Config, History, Proposal};
 
 use super::plan::Step;
 use super::reading::Archive;
 use super::study::Study;
-use super::{Effect, Ticket, Turn};
+use super::{Effect, Inquiry, Turn};
 
 /// The random streams of a study's seed. Fits draw the same numbers whenever they are asked for,
 /// so looking at a study never changes its course, and the same history gives the same answer.
@@ -41,7 +41,7 @@ impl Stream {
 #[derive(Debug)]
 pub(super) enum Purpose {
     Step(Step),
-    Query(Ticket, Box<Call>),
+    Query(Box<Inquiry>),
 }
 
 #[derive(Debug)]
@@ -63,6 +63,7 @@ type Work = Box<dyn FnOnce(&dyn Archive) -> Result<Output, Refusal> + Send>;
 /// Work for another thread.
 pub struct Job {
     study: String,
+    serial: u64,
     revision: u64,
     purpose: Purpose,
     work: Work,
@@ -72,15 +73,21 @@ pub struct Job {
 #[derive(Debug)]
 pub struct Finished {
     pub(super) study: String,
+    pub(super) serial: u64,
     pub(super) revision: u64,
     pub(super) purpose: Purpose,
     pub(super) result: Result<Output, Refusal>,
 }
 
 impl Job {
+    /// Whether it answers a question, and no worker waits for it to get a run.
+    pub fn is_query(&self) -> bool {
+        matches!(self.purpose, Purpose::Query(_))
+    }
+
     /// Does the work. A panic becomes an error for those who wait on it, and harms no other study.
     pub fn run(self, archive: &dyn Archive) -> Finished {
-        let Self { study, revision, purpose, work } = self;
+        let Self { study, serial, revision, purpose, work } = self;
         let result = catch_unwind(AssertUnwindSafe(|| work(archive))).unwrap_or_else(|_| {
             Err(RefusalKind::Internal
                 .because("a model fit crashed; the daemon's log has the cause"))
@@ -88,7 +95,7 @@ impl Job {
         if let Err(refusal) = &result {
             tracing::error!(study, ?purpose, "{refusal}");
         }
-        Finished { study, revision, purpose, result }
+        Finished { study, serial, revision, purpose, result }
     }
 }
 
@@ -121,7 +128,13 @@ impl Study {
         turn: &mut Turn,
         work: impl FnOnce(&dyn Archive) -> Result<Output, Refusal> + Send + 'static,
     ) {
-        let (study, revision) = (self.name().into(), self.revision);
-        turn.effects.push(Effect::Job(Job { study, revision, purpose, work: Box::new(work) }));
+        let (study, serial, revision) = (self.name().into(), self.serial, self.revision);
+        turn.effects.push(Effect::Job(Job {
+            study,
+            serial,
+            revision,
+            purpose,
+            work: Box::new(work),
+        }));
     }
 }

@@ -1,16 +1,21 @@
 //! A run after its start: reports, its lease, and its end.
 
 use dacd_policies::Helm;
-use dacd_protocol::{Ending, Refusal, RefusalKind, Reply, RequestId, RunHandle, Stage};
+use dacd_protocol::{Access, Ending, Refusal, RefusalKind, Reply, RequestId, RunHandle, Stage};
 use dacd_study::{Config, Exchange, Phase, Report, Run, RunId, RunState, limits};
 
-use super::record::{Claim, Write};
+use super::record::{Claim, Record, Write};
 use super::study::Study;
-use super::{Effect, Turn};
+use super::{Caller, Effect, Turn};
 
 impl Study {
     /// Notes that a run's worker is alive, which renews its lease or takes back its loss.
-    pub fn hear(&mut self, handle: &RunHandle, turn: &mut Turn) -> Result<RunId, Refusal> {
+    pub fn hear(
+        &mut self,
+        handle: &RunHandle,
+        caller: &Caller,
+        turn: &mut Turn,
+    ) -> Result<RunId, Refusal> {
         let id = handle.id;
         if self.claims.get(id.0).is_none_or(|claim| claim.key != handle.key) {
             let message = format!(
@@ -19,11 +24,19 @@ impl Study {
             );
             return Err(RefusalKind::NotFound.because(message));
         }
+        self.check_owner(id, caller)?;
         if self.history.runs[id.0].state == RunState::Lost {
             self.revive(id, turn);
         }
         self.heard.entry(id).and_modify(|heard| *heard = turn.now.steady);
         Ok(id)
+    }
+
+    fn check_owner(&self, id: RunId, caller: &Caller) -> Result<(), Refusal> {
+        if caller.access == Access::Admin || self.claims[id.0].owner == caller.key {
+            return Ok(());
+        }
+        Err(RefusalKind::Denied.because(format!("run {id} belongs to another key than this one")))
     }
 
     /// Whether the place in the budget that a run gave up is still free.
@@ -46,17 +59,29 @@ impl Study {
 
     /// Gives a run without a result to the worker that asked with `key`. Its last worker's
     /// messages are refused from now on.
-    pub fn resume(&mut self, id: RunId, key: RequestId, turn: &mut Turn) -> Result<Reply, Refusal> {
+    pub fn resume(
+        &mut self,
+        id: RunId,
+        key: RequestId,
+        caller: &Caller,
+        turn: &mut Turn,
+    ) -> Result<Reply, Refusal> {
         if let Some(repeat) = self.repeat(&key) {
             return Ok(repeat);
         }
         let state = self.run(id)?.state;
-        if state.is_finished() {
+        if state.has_ended() {
             return Err(RefusalKind::Conflict
                 .because(format!("run {id} is {state}, so it cannot be resumed")));
         }
-        let earlier = std::mem::replace(&mut self.claims[id.0], Claim::new(key.clone(), true));
-        self.claims[id.0].helm = earlier.helm;
+        // Only a run that `start` would hand out is anyone's.
+        if state != RunState::Interrupted || self.record.paused || !self.has_place(self.run(id)?) {
+            self.check_owner(id, caller)?;
+        }
+        let claim = Claim::new(key.clone(), caller, true);
+        let earlier = std::mem::replace(&mut self.claims[id.0], claim);
+        (self.claims[id.0].helm, self.claims[id.0].pins) = (earlier.helm, earlier.pins);
+        self.heard.remove(&id);
         self.started.remove(&earlier.key);
         self.started.insert(key, id);
         if state == RunState::Running {
@@ -85,12 +110,11 @@ impl Study {
 
     pub fn report(
         &mut self,
-        handle: &RunHandle,
+        id: RunId,
         request: RequestId,
         report: Report,
         turn: &mut Turn,
     ) -> Result<Reply, Refusal> {
-        let id = self.hear(handle, turn)?;
         let run = self.history.runs[id.0].clone();
         report.check(&run.config)?;
         if std::mem::take(&mut self.claims[id.0].rewind_is_due) {
@@ -103,9 +127,7 @@ impl Study {
             self.claims[id.0].applied_at = report.step;
             self.change_run(id, turn, |run| run.applied.extend(report.applied.clone()));
         }
-        let sent = self.steer(&run, &request, &report, turn);
-        let mut config = run.config.clone();
-        config.extend(sent.clone());
+        let (config, sent) = self.steer(&run, &request, &report, turn);
         let exchange = Exchange { report, sent };
         turn.effects.push(Effect::Write(Write::Exchange(
             self.name().into(),
@@ -116,48 +138,60 @@ impl Study {
         Ok(Reply::Values { config, stop: run.state != RunState::Running })
     }
 
-    /// The dynamic values that a run's policy gives for a report; none if it has no policy.
+    /// Every value for a report, and those of them that its policy or a pin may have changed.
     fn steer(
         &mut self,
         run: &Run,
         request: &RequestId,
         report: &Report,
         turn: &mut Turn,
-    ) -> Config {
-        let Some(policy) = run.policy.map(|policy| self.policies[policy.0].clone()) else {
-            return Config::new();
-        };
+    ) -> (Config, Config) {
+        let policy = run.policy.map(|policy| self.policies[policy.0].clone());
         let before = self.claims[run.id.0].helm.take();
         let instance = self.instance(run.instance.as_deref());
-        let is_repeat = before.as_ref().is_some_and(|before| before.0 == *request);
-        let mut helm =
-            before.map_or_else(|| Helm::new(&policy, instance, run.seed), |before| before.1);
-        if !is_repeat {
-            helm.steer(&policy, instance, run.seed, report);
+        let mut helm = policy.as_ref().map(|policy| {
+            let is_repeat = before.as_ref().is_some_and(|before| before.0 == *request);
+            let mut helm =
+                before.map_or_else(|| Helm::new(policy, instance, run.seed), |before| before.1);
+            if !is_repeat {
+                helm.steer(policy, instance, run.seed, report);
+            }
+            helm
+        });
+        let mut held = run.config.clone();
+        let values = helm.as_mut().map_or(&mut held, |helm| &mut helm.values);
+        let pins = &self.claims[run.id.0].pins;
+        if !pins.is_empty() {
+            self.record.space.pin(values, pins);
         }
-        let dynamic = || policy.space().dynamic();
-        let sent = dynamic().map(|(name, _)| (name.clone(), helm.values[name].clone())).collect();
-        self.claims[run.id.0].helm =
-            (!run.state.is_finished()).then(|| (request.clone(), helm).into());
-        if dynamic().any(|(_, parameter)| parameter.max_change.is_some()) {
-            // No step of the plan follows from this, and looking for one can mean reading the history.
-            let stirred = self.stirred;
-            self.save_run(run.id, turn);
-            self.stirred = stirred;
+        let space = policy.as_ref().map_or(&self.record.space, |policy| policy.space());
+        let moved = space.dynamic().filter(|_| policy.is_some() || !run.pinned.is_empty());
+        let sent: Config =
+            moved.filter_map(|(name, _)| Some((name.clone(), values.get(name)?.clone()))).collect();
+        held.extend(sent.clone());
+        if let Some(helm) = helm.filter(|_| !run.state.has_ended()) {
+            let claim = &mut self.claims[run.id.0];
+            claim.helm = Some((request.clone(), helm).into());
+            if space.dynamic().any(|(_, parameter)| parameter.max_change.is_some()) {
+                let record = Record::Run(self.history.runs[run.id.0].clone(), claim.clone());
+                self.write_quietly(record, turn);
+            }
         }
-        sent
+        (held, sent)
     }
 
-    pub fn end(
-        &mut self,
-        handle: &RunHandle,
-        ending: Ending,
-        turn: &mut Turn,
-    ) -> Result<Reply, Refusal> {
-        let id = self.hear(handle, turn)?;
+    pub fn end(&mut self, id: RunId, ending: Ending, turn: &mut Turn) -> Result<Reply, Refusal> {
         let before = self.history.runs[id.0].clone();
         let mut after = Run::clone(&before);
         conclude(&mut after, &ending);
+        if before.state == RunState::Stopped {
+            if before.score.is_none() && after.score.is_some() {
+                self.change_run(id, turn, |run| {
+                    (run.score, run.reward) = (after.score, after.reward)
+                });
+            }
+            return Ok(Reply::Done {});
+        }
         if (after.state, after.score) == (before.state, before.score) {
             return Ok(Reply::Done {});
         }

@@ -7,6 +7,7 @@
 mod dispatch;
 mod heritage;
 mod instances;
+mod intervene;
 mod job;
 mod lifecycle;
 mod plan;
@@ -14,14 +15,14 @@ mod queries;
 mod reading;
 mod record;
 mod revise;
+mod roster;
 mod steps;
 mod study;
 mod versions;
 
 use std::collections::BTreeMap;
 
-use dacd_protocol::{Call, Refusal, RefusalKind, Reply, Request, RunHandle, page};
-use dacd_study::Spec;
+use dacd_protocol::{Access, Call, Overview, Refusal, Reply, Request, RunHandle, Worker, page};
 
 pub use self::job::{Finished, Job};
 pub use self::reading::{Archive, Exchanges};
@@ -31,6 +32,31 @@ use self::study::Study;
 /// Stands for a caller until it has its reply.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Ticket(pub u64);
+
+/// Who makes a call. Whoever drives the engine has checked that they may make one of its kind.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Caller {
+    /// The name of their key; none on a local socket.
+    pub key: Option<String>,
+    /// What they may do.
+    pub access: Access,
+}
+
+impl Caller {
+    /// Anyone who can open a local socket.
+    pub const LOCAL: Self = Self { key: None, access: Access::Admin };
+}
+
+/// A call that waits for its reply.
+#[derive(Debug, Clone)]
+pub struct Inquiry {
+    /// It gets exactly one reply.
+    pub ticket: Ticket,
+    /// Who made it.
+    pub caller: Caller,
+    /// What they want.
+    pub call: Call,
+}
 
 /// The time, in seconds, on two clocks.
 #[derive(Debug, Clone, Copy)]
@@ -44,13 +70,13 @@ pub struct Time {
 /// Something that happened.
 #[derive(Debug)]
 pub enum Event {
-    /// A client called. Every ticket gets exactly one reply.
-    Call(Ticket, Call),
+    /// A client called about a study, or for the list of them.
+    Call(Inquiry),
     /// A job finished.
     Finished(Finished),
     /// A run could not be sent, since the worker that asked for it has gone.
     Undelivered(RunHandle),
-    /// Time passed. Send it several times a second.
+    /// Time passed. Send it several times a second, unless the engine is at rest.
     Tick,
 }
 
@@ -81,46 +107,28 @@ impl Turn {
 #[derive(Debug, Default)]
 pub struct Engine {
     studies: BTreeMap<String, Study>,
+    /// How many studies it has ever held.
+    enrolled: u64,
 }
 
 impl Engine {
-    /// Continues from stored records. Open runs get whole leases, since their workers had no
-    /// daemon to talk to.
-    pub fn restore(
-        now: Time,
-        records: impl IntoIterator<Item = (String, Record)>,
-    ) -> Result<Self, String> {
-        let mut studies = BTreeMap::<String, Study>::new();
-        for (name, record) in records {
-            match (studies.get_mut(&name), record) {
-                (Some(study), record) => study.restore(record)?,
-                (None, Record::Study(record)) => {
-                    studies.insert(name, Study::new(*record).map_err(|error| error.0)?);
-                }
-                (None, _) => return Err(format!("there are runs of an unknown study {name:?}")),
-            }
-        }
-        studies.values_mut().for_each(|study| study.finish_restoring(now));
-        let mut engine = Self { studies };
-        for name in engine.studies.keys().cloned().collect::<Vec<_>>() {
-            engine.inherit(&name).map_err(|refusal| refusal.message)?;
-        }
-        Ok(engine)
-    }
-
     /// Handles one event.
     pub fn handle(&mut self, now: Time, event: Event) -> Vec<Effect> {
         let mut turn = Turn { now, effects: Vec::new() };
         match event {
-            Event::Call(ticket, call) => {
-                if let Some(reply) = self.call(ticket, call, &mut turn).transpose() {
+            Event::Call(inquiry) => {
+                let ticket = inquiry.ticket;
+                if let Some(reply) = self.call(inquiry, &mut turn).transpose() {
                     turn.reply(ticket, reply);
                 }
             }
             Event::Finished(finished) => {
-                if let Some(study) = self.studies.get_mut(&finished.study) {
+                let study = self.studies.get_mut(&finished.study);
+                if let Some(study) = study.filter(|study| study.serial == finished.serial) {
                     study.job_finished(finished, &mut turn);
                     study.advance(&mut turn);
+                } else if let job::Purpose::Query(inquiry) = finished.purpose {
+                    turn.reply(inquiry.ticket, Err(roster::deleted(&finished.study)));
                 }
             }
             Event::Undelivered(run) => {
@@ -141,65 +149,51 @@ impl Engine {
     }
 
     /// The reply, or `None` if it comes later.
-    fn call(
-        &mut self,
-        ticket: Ticket,
-        call: Call,
-        turn: &mut Turn,
-    ) -> Result<Option<Reply>, Refusal> {
-        if let Request::Studies { from } = call.request {
-            let overviews = self.studies.values().skip(from).map(Study::overview);
-            return Ok(Some(Reply::Studies(page(from, overviews))));
+    fn call(&mut self, inquiry: Inquiry, turn: &mut Turn) -> Result<Option<Reply>, Refusal> {
+        match &inquiry.call.request {
+            Request::Studies { from } => {
+                return Ok(Some(Reply::Studies(page(*from, self.overviews().skip(*from)))));
+            }
+            Request::Delete { study, created, force } => {
+                return self.delete(study, *created, *force, turn).map(Some);
+            }
+            Request::Open { spec, .. } if !self.studies.contains_key(&spec.name) => {
+                self.create(spec, turn)?;
+            }
+            _ => {}
         }
-        if let Request::Open { spec, .. } = &call.request
-            && !self.studies.contains_key(&spec.name)
-        {
-            self.create(spec, turn)?;
-        }
-        let name = call.request.study().unwrap_or_default();
+        let name = inquiry.call.request.study().unwrap_or_default();
         let Some(study) = self.studies.get_mut(name) else { return Err(self.unknown(name)) };
-        let reply = study.call(ticket, call, turn);
+        let reply = study.call(inquiry, turn);
         study.advance(turn);
         reply
     }
 
-    fn create(&mut self, spec: &Spec, turn: &mut Turn) -> Result<(), Refusal> {
-        let mut record = record::StudyRecord::new(spec)?;
-        if let Some(name) = &spec.start_from {
-            let earlier =
-                self.studies.get(name).ok_or_else(|| self.unknown(name).at("start_from"))?;
-            let bequest = record.bequest.insert(earlier.bequest(&record.space)?);
-            let runs = bequest.runs.iter().map(|id| &*earlier.history.runs[id.0]);
-            revise::check_untouched(spec, runs).map_err(|refusal| refusal.at("start_from"))?;
-        }
-        let mut study = Study::new(record)?;
-        tracing::info!(study = spec.name, runs = spec.runs, "study created");
-        study.save(turn);
-        self.studies.insert(spec.name.clone(), study);
-        self.inherit(&spec.name)
+    /// Whether time has nothing left to do, so that ticks are not needed until another event.
+    pub fn is_at_rest(&self) -> bool {
+        self.studies.values().all(|study| study.heard.is_empty() && study.waiters.is_empty())
     }
 
-    /// Looks up what a study got from the one it started from.
-    fn inherit(&mut self, name: &str) -> Result<(), Refusal> {
-        let Study { record, history, .. } = &self.studies[name];
-        let (Some(from), Some(bequest)) = (&record.spec.start_from, &record.bequest) else {
-            return Ok(());
-        };
-        let heritage =
-            self.studies.get(from).and_then(|from| from.heritage_for(bequest, &history.declared));
-        let missing = || {
-            RefusalKind::Internal
-                .because(format!("{name:?} started from runs of {from:?} that are gone"))
-        };
-        let heritage = Some(heritage.ok_or_else(missing)?);
-        self.studies.entry(name.into()).and_modify(|study| study.heritage = heritage);
-        Ok(())
+    /// How far each study is, in the order of their names.
+    pub fn overviews(&self) -> impl ExactSizeIterator<Item = Overview> {
+        self.studies.values().map(Study::overview)
     }
 
-    fn unknown(&self, name: &str) -> Refusal {
-        let known = some_of(self.studies.keys());
-        let name = &name[..name.floor_char_boundary(dacd_study::limits::NAME_BYTES)];
-        RefusalKind::NotFound.because(format!("there is no study {name:?} (studies: {known})"))
+    /// How many workers wait for a run.
+    pub fn waiting(&self) -> usize {
+        self.studies.values().map(|study| study.waiters.len()).sum()
+    }
+
+    /// The runs that are training.
+    pub fn workers(&self, now: Time) -> impl Iterator<Item = Worker> {
+        self.studies.values().flat_map(move |study| {
+            study.heard.iter().map(move |(&run, heard)| Worker {
+                study: study.name().into(),
+                run,
+                key: study.claims[run.0].owner.clone(),
+                silent: now.steady - heard,
+            })
+        })
     }
 }
 

@@ -161,7 +161,7 @@ impl Study {
 
     fn has_candidate(&self) -> bool {
         let mut search = self.history.runs.iter().rev().filter(|run| run.phase == Phase::Search);
-        search.any(|run| run.score.is_some() && self.record.space.allows(&run.config))
+        search.any(|run| run.result().is_some() && self.record.space.allows(&run.config))
     }
 
     /// Whether the confirmation may stop early. It only does so after a whole pair.

@@ -1,12 +1,15 @@
 //! Questions about a study, and deploying its winner. Those that need a model become jobs.
 
-use dacd_protocol::{Call, Overview, Refusal, RefusalKind, Reply, Request, Stage, Summary, page};
-use dacd_study::{Best, Confirmation, Phase, PolicyId, Run, RunState, Winner, require};
+use dacd_protocol::{Overview, Refusal, RefusalKind, Reply, Request, Stage, Summary, page};
+use dacd_study::{Best, Confirmation, Phase, PolicyId, Run, RunState, Winner, limits, require};
 
 use super::job::{Output, Purpose, Stream};
 use super::record::Round;
 use super::study::Study;
-use super::{Ticket, Turn};
+use super::{Inquiry, Turn};
+
+/// A summary has this many of the latest changes by hand, each of which may name every run.
+const INTERVENTIONS: usize = 100;
 
 impl Study {
     /// The latest finished round whose conclusions hold.
@@ -41,6 +44,8 @@ impl Study {
         Overview {
             name: self.name().into(),
             phase: self.round().stage,
+            paused: self.record.paused,
+            created: self.record.created,
             budget: self.record.spec.runs,
             finished: self.tally.spent - self.tally.running,
             failed: self.tally.failed,
@@ -55,6 +60,7 @@ impl Study {
     fn summary(&self, best: Option<Best>) -> Reply {
         let round = self.answering_round();
         let failure = self.history.runs.iter().rev().find(|run| run.state == RunState::Failed);
+        let first = self.interventions.len().saturating_sub(INTERVENTIONS);
         Reply::Summary(Box::new(Summary {
             overview: self.overview(),
             spec: self.record.spec.clone(),
@@ -68,13 +74,17 @@ impl Study {
             provisional: round.stage != Stage::Done,
             last_failure: failure.and_then(|run| run.cause.clone()),
             bound_changes: self.record.changes.clone(),
+            interventions: self.interventions[first..]
+                .iter()
+                .map(|(_, made)| made.clone())
+                .collect(),
         }))
     }
 
     /// Answers a request that needs the incumbent.
     fn with_best(
         &mut self,
-        call: Call,
+        Inquiry { caller, call, .. }: Inquiry,
         best: Option<Best>,
         turn: &mut Turn,
     ) -> Result<Reply, Refusal> {
@@ -85,6 +95,11 @@ impl Study {
             return Ok(repeat);
         }
         require!(seed <= i64::MAX as u64, "seed: {seed} is above 2^63");
+        require!(
+            self.history.runs.len() as u64 - self.tally.issued < limits::DEPLOYMENTS,
+            "the study has {} deployments, which is the limit; export its policy instead",
+            limits::DEPLOYMENTS
+        );
         instance.as_ref().map(|name| self.named_instance(name)).transpose()?;
         let policy = self.winning_policy().map(|(policy, _)| policy);
         let config = policy.map(|policy| self.policies[policy.0].incumbent().clone());
@@ -94,25 +109,27 @@ impl Study {
             return Err(RefusalKind::NotReady.because(message));
         };
         let run = Run { phase: Phase::Deploy, policy, instance, ..self.next_run(seed, config) };
-        Ok(self.begin_run(run, call.id, turn))
+        Ok(self.begin_run(run, call.id, &caller, turn))
     }
 
     /// The reply, or `None` if a job will give it.
-    pub fn query(
-        &mut self,
-        ticket: Ticket,
-        call: Call,
-        turn: &mut Turn,
-    ) -> Result<Option<Reply>, Refusal> {
-        let purpose = Purpose::Query(ticket, Box::new(call.clone()));
+    pub fn query(&mut self, inquiry: Inquiry, turn: &mut Turn) -> Result<Option<Reply>, Refusal> {
+        let (purpose, call) = (Purpose::Query(inquiry.clone().into()), inquiry.call.clone());
         match call.request {
             Request::Runs { from, .. } => {
-                let runs = self.history.runs.iter().skip(from).map(|run| Run::clone(run));
-                return Ok(Some(Reply::Runs(page(from, runs))));
+                // More than fit a page.
+                let runs: Vec<_> =
+                    self.history.runs.iter().skip(from).take(4096).cloned().collect();
+                self.spawn(purpose, turn, move |_| {
+                    Ok(Output::Reply(Reply::Runs(page(
+                        from,
+                        runs.iter().map(|run| Run::clone(run)),
+                    ))))
+                });
             }
             Request::Show { .. } | Request::Deploy { .. } => {
                 if let best @ Some(_) = self.best() {
-                    return self.with_best(call, best, turn).map(Some);
+                    return self.with_best(inquiry, best, turn).map(Some);
                 }
                 self.spawn_fit(purpose, Stream::Incumbent, turn, |history, random| {
                     Ok(Output::Incumbent(dacd_search::incumbent(history, random), None))
@@ -122,7 +139,7 @@ impl Study {
                 self.run(run)?;
                 self.spawn(purpose, turn, move |archive| {
                     let mut failure = None;
-                    let rest = archive.exchanges(&study, run).skip(from);
+                    let rest = archive.exchanges(&study, run, from);
                     let page = page(
                         from,
                         rest.map_while(|e| {
@@ -157,16 +174,16 @@ impl Study {
     /// Finishes a query with its job's result, which is `current` unless the terms changed meanwhile.
     pub fn query_finished(
         &mut self,
-        ticket: Ticket,
-        call: Call,
+        inquiry: Inquiry,
         result: Result<Output, Refusal>,
         current: bool,
         turn: &mut Turn,
     ) {
+        let (ticket, call) = (inquiry.ticket, inquiry.call.clone());
         let reply = result.and_then(|output| match output {
             Output::Reply(reply) => Ok(Some(reply)),
-            _ if !current => self.query(ticket, call, turn),
-            Output::Incumbent(best, _) => self.with_best(call, best, turn).map(Some),
+            _ if !current => self.query(inquiry, turn),
+            Output::Incumbent(best, _) => self.with_best(inquiry, best, turn).map(Some),
             Output::Proposals(mut proposals, _) => {
                 if let Request::Refine { apply: true, .. } = call.request {
                     proposals = self.move_bounds(proposals, true);

@@ -12,15 +12,15 @@ use super::study::Study;
 const MOST_TRACES: usize = 1024;
 const MOST_NUMBERS: usize = 1 << 20;
 /// However long runs are, it reads at least this many. It is also enough to show a spread.
-pub(super) const FEW_TRACES: usize = 32;
+const FEW_TRACES: usize = 32;
 
 /// One run's stored reports, in the order of their steps.
-pub type Exchanges<'a> = Box<dyn Iterator<Item = Result<Exchange, String>> + 'a>;
+pub type Exchanges = Box<dyn Iterator<Item = Result<Exchange, String>>>;
 
 /// Where jobs read reports.
 pub trait Archive {
-    /// A run's reports.
-    fn exchanges(&self, study: &str, run: RunId) -> Exchanges<'_>;
+    /// A run's reports, less the first so many.
+    fn exchanges(&self, study: &str, run: RunId, from: usize) -> Exchanges;
 }
 
 pub(super) fn refusal(Unreadable(cause): Unreadable) -> Refusal {
@@ -52,7 +52,7 @@ impl Study {
 
 impl Reader {
     /// The runs that are `wanted` with their reports, latest first.
-    pub fn traces<'a>(
+    fn traces<'a>(
         &'a self,
         archive: &'a dyn Archive,
         wanted: impl Fn(&Run) -> bool + 'a,
@@ -60,7 +60,7 @@ impl Reader {
         let read = move |run: &Arc<Run>| {
             let instance = run.instance.as_ref().and_then(|name| self.instances.get(name));
             let (instance, exchanges) =
-                (instance.cloned().unwrap_or_default(), archive.exchanges(&self.study, run.id));
+                (instance.cloned().unwrap_or_default(), archive.exchanges(&self.study, run.id, 0));
             let mut trace =
                 Trace::read(&self.history, run.clone(), instance, exchanges).map_err(Unreadable)?;
             trace.policy = run.policy.map(|id| self.policies[id.0].clone());
@@ -69,9 +69,18 @@ impl Reader {
         self.history.runs.iter().rev().filter(move |run| wanted(run)).map(read)
     }
 
+    /// Enough of the latest of them to show a spread.
+    pub fn few(
+        &self,
+        archive: &dyn Archive,
+        wanted: impl Fn(&Run) -> bool,
+    ) -> Result<Vec<Trace>, Unreadable> {
+        self.traces(archive, wanted).take(FEW_TRACES).collect()
+    }
+
     /// What a learner learns from: see [`dacd_policies::Traces`].
     pub fn lessons(&self, archive: &dyn Archive) -> Result<Vec<Trace>, Unreadable> {
-        let is_lesson = |run: &Run| run.phase <= Phase::Control && run.state.is_finished();
+        let is_lesson = |run: &Run| run.phase <= Phase::Control && run.is_evidence();
         let earlier = self.earlier.iter().flat_map(|earlier| earlier.traces(archive, is_lesson));
         let earlier = earlier.map(|trace| trace.map(Trace::inherit));
         let (mut traces, mut numbers) = (Vec::new(), 0);

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use dacd_policies::{Helm, Policy};
+use dacd_policies::{Helm, Policy, Variant};
 use dacd_protocol::{RequestId, Stage};
 use dacd_study::{
-    Best, BoundChange, Confirmation, Direction, Exchange, Invalid, PolicyId, Proposal, Run, RunId,
-    Space, Spec,
+    Best, BoundChange, Config, Confirmation, Direction, Exchange, Intervened, Invalid, PolicyId,
+    Proposal, Run, RunId, Space, Spec,
 };
 use serde::{Deserialize, Serialize};
+
+use super::Caller;
 
 /// Something to store for a study.
 #[derive(Debug, Clone)]
@@ -20,6 +22,8 @@ pub enum Write {
     Exchange(String, RunId, RequestId, Exchange),
     /// Drops a run's reports from a step on, because it has gone back to a checkpoint before them.
     Rewind(String, RunId, u64),
+    /// Drops all that is stored for a study.
+    Delete(String),
 }
 
 /// Part of a study's state.
@@ -30,8 +34,12 @@ pub enum Record {
     Study(Box<StudyRecord>),
     /// One policy, which never changes.
     Policy(PolicyId, Arc<Policy>),
+    /// One policy, as a variant of an earlier one.
+    Variant(PolicyId, PolicyId, Variant),
     /// One run.
     Run(Arc<Run>, Claim),
+    /// A change by hand: its number, and the request that made it.
+    Intervention(usize, RequestId, Intervened),
 }
 
 impl Record {
@@ -39,8 +47,9 @@ impl Record {
     pub fn place(&self) -> (u8, usize) {
         match self {
             Self::Study(_) => (0, 0),
-            Self::Policy(id, _) => (1, id.0),
+            Self::Policy(id, _) | Self::Variant(id, ..) => (1, id.0),
             Self::Run(run, _) => (2, run.id.0),
+            Self::Intervention(index, ..) => (3, *index),
         }
     }
 }
@@ -50,6 +59,10 @@ impl Record {
 pub struct Claim {
     /// The request that started it.
     pub(super) key: RequestId,
+    /// The name of the key that this came with; none on a local socket.
+    pub(super) owner: Option<String>,
+    /// The values that are pinned now.
+    pub(super) pins: Config,
     /// The step of the report that its `applied` values last came from.
     pub(super) applied_at: u64,
     /// Whether another worker had the run before.
@@ -62,8 +75,9 @@ pub struct Claim {
 }
 
 impl Claim {
-    pub(super) fn new(key: RequestId, resumed: bool) -> Self {
-        Self { key, applied_at: 0, resumed, rewind_is_due: resumed, helm: None }
+    pub(super) fn new(key: RequestId, caller: &Caller, resumed: bool) -> Self {
+        let (owner, pins) = (caller.key.clone(), Config::new());
+        Self { key, owner, pins, applied_at: 0, resumed, rewind_is_due: resumed, helm: None }
     }
 }
 
@@ -74,6 +88,11 @@ pub struct StudyRecord {
     pub(super) first: Spec,
     /// The spec in force.
     pub(super) spec: Spec,
+    /// That spec's budget before any extension by hand, with which workers can join too.
+    pub(super) declared_runs: u64,
+    /// When, in seconds since 1970.
+    pub(super) created: f64,
+    pub(super) paused: bool,
     /// Its space, with refined bounds.
     pub(super) space: Space,
     pub(super) changes: Vec<BoundChange>,
@@ -98,11 +117,14 @@ pub(super) struct Bequest {
 }
 
 impl StudyRecord {
-    pub(super) fn new(spec: &Spec) -> Result<Self, Invalid> {
+    pub(super) fn new(spec: &Spec, created: f64) -> Result<Self, Invalid> {
         Ok(Self {
             space: spec.check()?,
             first: spec.clone(),
             spec: spec.clone(),
+            declared_runs: spec.runs,
+            created,
+            paused: false,
             changes: Vec::new(),
             refined_at: 0,
             last_applied: None,

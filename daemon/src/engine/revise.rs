@@ -16,11 +16,16 @@ impl Study {
         turn: &mut Turn,
     ) -> Result<Reply, Refusal> {
         let declared = spec.check()?;
+        let declared_runs = spec.runs;
         if update {
             spec.runs = spec.runs.max(self.record.spec.runs);
         }
         let differences = self.record.spec.differences(&spec)?;
-        if differences.is_empty() || (!update && self.record.first.differences(&spec)?.is_empty()) {
+        let was_declared = || {
+            let latest = Spec { runs: self.record.declared_runs, ..self.record.spec.clone() };
+            [&self.record.first, &latest].iter().any(|was| was.differences(&spec) == Ok(Vec::new()))
+        };
+        if differences.is_empty() || (!update && was_declared()) {
             return Ok(Reply::Overview(self.overview()));
         }
         if !update {
@@ -52,17 +57,14 @@ impl Study {
         self.heritage = self.heritage.as_ref().map(|heritage| heritage.with_space(&declared));
         self.instances = spec.instances.clone().into();
         (self.history.declared, self.history.direction) = (declared, spec.direction);
-        self.record.spec = spec;
+        (self.record.spec, self.record.declared_runs) = (spec, declared_runs);
         self.revision += 1;
         if reshaped {
             self.round_mut().stage = Stage::Done;
             self.begin_round();
             self.record.first_valid_round = self.round_index();
         }
-        // A confirmation's size is fixed, so from then on more runs go to a round after it.
-        if matches!(self.round().stage, Stage::Search | Stage::Control) {
-            self.round_mut().until = self.record.spec.runs;
-        }
+        self.take_up_budget();
         self.save(turn);
         self.advance(turn);
         Ok(Reply::Overview(self.overview()))

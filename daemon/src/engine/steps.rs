@@ -1,12 +1,12 @@
 //! The steps of a plan that need a model, each as a job.
 
-use dacd_policies::{Evidence, Policy, learner, learns_stepwise};
-use dacd_study::Phase;
+use dacd_policies::{Evidence, Policy, Proposed, learner, learns_stepwise};
+use dacd_study::{Phase, Run};
 
 use super::Turn;
 use super::job::{Output, Purpose, Stream};
 use super::plan::Step;
-use super::reading::{FEW_TRACES, Reader, refusal};
+use super::reading::{Reader, refusal};
 use super::study::Study;
 
 impl Study {
@@ -58,13 +58,9 @@ impl Study {
                     let best = dacd_search::incumbent(history, random);
                     let mut start = None;
                     if let (Some(best), Some(_)) = (&best, history.space.dynamic().next()) {
-                        let traces = reader.traces(archive, |run| {
-                            run.phase == Phase::Search && run.score.is_some()
-                        });
-                        let traces = traces
-                            .take(FEW_TRACES)
-                            .collect::<Result<Vec<_>, _>>()
-                            .map_err(refusal)?;
+                        let is_complete =
+                            |run: &Run| run.phase == Phase::Search && run.result().is_some();
+                        let traces = reader.few(archive, is_complete).map_err(refusal)?;
                         start = Some(Policy::holding(
                             history.space.clone(),
                             best.config.clone(),
@@ -73,6 +69,9 @@ impl Study {
                         ));
                     }
                     Output::Incumbent(best, start)
+                }
+                (Step::Propose, Some(evidence)) if let Some(heirloom) = evidence.heirloom() => {
+                    Output::Proposed(Proposed::New(heirloom.into()))
                 }
                 (Step::Propose, Some(evidence)) => {
                     Output::Proposed(learner.propose(&evidence, &lessons, random).map_err(refusal)?)

@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use dacd_policies::Policy;
 use dacd_protocol::{Call, Refusal, Reply, Request, RequestId};
-use dacd_study::{History, Instances, Invalid, Phase, PolicyId, Run, RunId, RunState};
+use dacd_study::{
+    History, Instances, Intervened, Invalid, Phase, PolicyId, Run, RunId, RunState, require,
+};
 
 use super::dispatch::Waiter;
 use super::heritage::Heritage;
 use super::record::{Claim, Record, Round, StudyRecord, Write};
-use super::{Effect, Ticket, Time, Turn};
+use super::{Effect, Inquiry, Time, Turn};
 
 /// Counts of runs, kept up to date so that no request has to scan the history.
 #[derive(Debug, Default)]
@@ -52,6 +54,8 @@ impl Tally {
 
 #[derive(Debug)]
 pub(super) struct Study {
+    /// Tells it from a deleted study of its name, whose jobs may still be at work.
+    pub serial: u64,
     pub record: StudyRecord,
     /// Its spaces and direction follow the record's.
     pub history: History,
@@ -67,6 +71,8 @@ pub(super) struct Study {
     pub heard: BTreeMap<RunId, f64>,
     /// The runs that wait to be resumed.
     pub interrupted: BTreeSet<RunId>,
+    /// Changes by hand, each with the request that made it.
+    pub interventions: Vec<(RequestId, Intervened)>,
     pub tally: Tally,
     /// Workers that asked for a run, oldest first.
     pub waiters: VecDeque<Waiter>,
@@ -80,12 +86,15 @@ pub(super) struct Study {
 }
 
 impl Study {
-    pub fn new(record: StudyRecord) -> Result<Self, Invalid> {
+    pub fn new(record: StudyRecord, serial: u64) -> Result<Self, Invalid> {
+        require!(record.first_valid_round < record.rounds.len(), "one of its rounds is missing");
         let mut history = History::new(record.spec.check()?, record.spec.direction);
         history.space = record.space.clone();
         Ok(Self {
             instances: record.spec.instances.clone().into(),
             heritage: None,
+            serial,
+            interventions: Vec::new(),
             record,
             history,
             policies: Vec::new(),
@@ -101,37 +110,55 @@ impl Study {
         })
     }
 
-    /// Takes in a stored policy or run. They come once each, in the order of their ids.
+    /// Takes in a stored record. Those of each kind come once each, in the order of their ids.
     pub fn restore(&mut self, record: Record) -> Result<(), String> {
+        let policies = self.policies.len();
         match record {
-            Record::Policy(id, policy) if id.0 == self.policies.len() => self.policies.push(policy),
+            Record::Policy(id, policy) if id.0 == policies => self.policies.push(policy),
+            Record::Variant(id, base, variant) if id.0 == policies && base.0 < policies => {
+                self.policies.push(self.policies[base.0].with(variant).into());
+            }
             Record::Run(run, claim) if run.id.0 == self.claims.len() => self.push_run(run, claim),
-            _ => return Err(format!("the records of {:?} have a gap", self.name())),
+            Record::Intervention(index, id, made) if index == self.interventions.len() => {
+                self.interventions.push((id, made));
+            }
+            _ => return Err("its records have a gap".into()),
         }
         Ok(())
     }
 
-    pub fn finish_restoring(&mut self, now: Time) {
+    pub fn finish_restoring(&mut self, now: Time) -> Result<(), &'static str> {
+        let of_rounds = self.record.rounds.iter().flat_map(|round| [round.start, round.policy]);
+        let mut used = self.history.runs.iter().map(|run| run.policy).chain(of_rounds).flatten();
+        if used.any(|id| id.0 >= self.policies.len()) {
+            return Err("one of its policies is missing");
+        }
         let in_state = |state| self.history.runs.iter().filter(move |run| run.state == state);
         self.heard = in_state(RunState::Running).map(|run| (run.id, now.steady)).collect();
         self.interrupted = in_state(RunState::Interrupted).map(|run| run.id).collect();
+        Ok(())
     }
 
-    pub fn call(
-        &mut self,
-        ticket: Ticket,
-        call: Call,
-        turn: &mut Turn,
-    ) -> Result<Option<Reply>, Refusal> {
-        match call.request {
-            Request::Open { spec, update } => self.open(*spec, update, turn).map(Some),
-            Request::Start { .. } => Ok(self.start(ticket, call.id, turn)),
-            Request::Resume { run, .. } => self.resume(run, call.id, turn).map(Some),
-            Request::Report { run, report } => self.report(&run, call.id, report, turn).map(Some),
-            Request::Heartbeat { run } => self.hear(&run, turn).map(|_| Some(Reply::Done {})),
-            Request::End { run, ending } => self.end(&run, ending, turn).map(Some),
-            _ => self.query(ticket, call, turn),
-        }
+    pub fn call(&mut self, inquiry: Inquiry, turn: &mut Turn) -> Result<Option<Reply>, Refusal> {
+        let Inquiry { ticket, caller, call: Call { version, id, request } } = inquiry;
+        let reply = match request {
+            Request::Open { spec, update } => self.open(*spec, update, turn),
+            Request::Start { .. } => return Ok(self.start(ticket, id, caller, turn)),
+            Request::Resume { run, .. } => self.resume(run, id, &caller, turn),
+            Request::Report { run, report } => {
+                self.hear(&run, &caller, turn).and_then(|run| self.report(run, id, report, turn))
+            }
+            Request::Heartbeat { run } => self.hear(&run, &caller, turn).map(|_| Reply::Done {}),
+            Request::End { run, ending } => {
+                self.hear(&run, &caller, turn).and_then(|run| self.end(run, ending, turn))
+            }
+            Request::Intervene { action, .. } => self.intervene(action, id, &caller, turn),
+            request => {
+                let call = Call { version, id, request };
+                return self.query(Inquiry { ticket, caller, call }, turn);
+            }
+        };
+        reply.map(Some)
     }
 
     pub fn name(&self) -> &str {
@@ -156,8 +183,14 @@ impl Study {
         self.tally = Tally { search: 0, control: 0, fixed: 0, steered: 0, ..self.tally };
     }
 
-    fn write(&mut self, record: Record, turn: &mut Turn) {
+    /// Stores a record whose change could allow a next step.
+    pub fn write(&mut self, record: Record, turn: &mut Turn) {
         self.stirred = true;
+        self.write_quietly(record, turn);
+    }
+
+    /// Stores a record without looking for a next step, which can mean reading the history.
+    pub fn write_quietly(&self, record: Record, turn: &mut Turn) {
         turn.effects.push(Effect::Write(Write::Record(self.name().into(), record)));
     }
 
@@ -169,8 +202,12 @@ impl Study {
 
     pub fn add_policy(&mut self, policy: Policy, turn: &mut Turn) -> PolicyId {
         let (id, policy) = (PolicyId(self.policies.len()), Arc::new(policy));
+        let variant = |base: PolicyId| {
+            Some(Record::Variant(id, base, policy.variant_of(&self.policies[base.0])?))
+        };
+        let variant = self.round().start.and_then(variant);
         self.policies.push(policy.clone());
-        self.write(Record::Policy(id, policy), turn);
+        self.write(variant.unwrap_or(Record::Policy(id, policy)), turn);
         id
     }
 
@@ -181,9 +218,9 @@ impl Study {
         self.history.runs.push(run);
     }
 
-    pub fn add_run(&mut self, run: Run, key: RequestId, turn: &mut Turn) {
+    pub fn add_run(&mut self, run: Run, claim: Claim, turn: &mut Turn) {
         let id = run.id;
-        self.push_run(Arc::new(run), Claim::new(key, false));
+        self.push_run(Arc::new(run), claim);
         self.save_run(id, turn);
     }
 
@@ -199,9 +236,9 @@ impl Study {
 
     pub fn save_run(&mut self, id: RunId, turn: &mut Turn) {
         let run = self.history.runs[id.0].clone();
-        self.claims[id.0].helm.take_if(|_| run.state.is_finished());
+        self.claims[id.0].helm.take_if(|_| run.state.has_ended());
         match run.state {
-            RunState::Running => self.heard.insert(id, turn.now.steady),
+            RunState::Running => Some(*self.heard.entry(id).or_insert(turn.now.steady)),
             _ => self.heard.remove(&id),
         };
         match run.state {

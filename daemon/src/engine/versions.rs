@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use dacd_policies::{Policy, Trace, Unreadable, learner, own_schedule, replayed_schedule};
+use dacd_policies::{Policy, learner, own_schedule, replayed_schedule};
 use dacd_protocol::{Refusal, RefusalKind, Reply, Stage, page};
-use dacd_study::{Phase, PolicyId, Role, Run, RunState, Schedule, Selection, Version, require};
+use dacd_study::{Phase, PolicyId, Role, Run, Schedule, Selection, Version, require};
 
 use super::Turn;
 use super::job::{Output, Purpose, Stream};
-use super::reading::{Archive, FEW_TRACES, Reader, refusal};
+use super::reading::{Archive, refusal};
 use super::study::Study;
 
 impl Study {
     pub fn versions(&self, from: usize) -> Reply {
         let mut scores = vec![(0, 0.0); self.policies.len()];
         for run in self.history.runs.iter().filter(|run| run.phase != Phase::Deploy) {
-            if let (Some(id), Some(score)) = (run.policy, run.score) {
+            if let (Some(id), Some(score)) = (run.policy, run.result()) {
                 let (runs, mean) = &mut scores[id.0];
                 *runs += 1;
                 *mean += score / *runs as f64 - *mean / *runs as f64;
@@ -111,7 +111,7 @@ impl Study {
                 return Ok(own_schedule(
                     &reader.history.space,
                     policy.as_deref(),
-                    &few(&reader, archive, |run| run.id == id)?,
+                    &reader.few(archive, |run| run.id == id)?,
                 ));
             }
             let recommended =
@@ -119,19 +119,18 @@ impl Study {
             let Some(policy) = policy.or(recommended.transpose()?.flatten().map(Arc::new)) else {
                 return Ok(Schedule::default());
             };
-            let is_complete = |run: &Run| run.state == RunState::Complete;
+            let is_complete = |run: &Run| run.result().is_some();
             let fits = |run: &Run| {
                 is_complete(run) && (select.instance.is_none() || run.instance == select.instance)
             };
-            let own = few(&reader, archive, |run| {
-                fits(run) && version.is_some() && run.policy == version
-            })?;
+            let own = reader
+                .few(archive, |run| fits(run) && version.is_some() && run.policy == version)?;
             if !own.is_empty() {
                 return Ok(own_schedule(policy.space(), Some(&policy), &own));
             }
-            let mut others = few(&reader, archive, |run| fits(run) && run.phase <= Phase::Control)?;
+            let mut others = reader.few(archive, |run| fits(run) && run.phase <= Phase::Control)?;
             if others.is_empty() {
-                others = few(&reader, archive, is_complete)?;
+                others = reader.few(archive, is_complete)?;
             }
             Ok(replayed_schedule(&policy, &others, instance.as_ref()))
         };
@@ -143,12 +142,4 @@ impl Study {
         });
         Ok(())
     }
-}
-
-fn few(
-    reader: &Reader,
-    archive: &dyn Archive,
-    wanted: impl Fn(&Run) -> bool,
-) -> Result<Vec<Trace>, Unreadable> {
-    reader.traces(archive, wanted).take(FEW_TRACES).collect()
 }

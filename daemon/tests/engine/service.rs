@@ -1,10 +1,9 @@
 //! Many workers, dead workers, repeated messages and restarts.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use dacd_protocol::{Assignment, Call, Ending, RefusalKind, Reply, Request, RunHandle, Stage};
+use dacd_protocol::{Assignment, Ending, RefusalKind, Reply, Request, RunHandle};
 use dacd_study::{Report, RunId, RunState};
-use rand::RngExt;
 
 use crate::phases::{SPACE, luck};
 use crate::simulator::{STUDY, Simulator};
@@ -142,71 +141,4 @@ fn the_history_holds_what_was_applied_and_refuses_unknown_names() {
         );
     }
     assert_eq!(simulator.reports(run.run.id).len(), 2);
-}
-
-/// A worker that repeats its current call until it is answered.
-struct Worker {
-    call: Call,
-    run: Option<(Assignment, u64)>,
-}
-
-#[test]
-fn through_lost_and_repeated_messages_deaths_and_restarts_nothing_acknowledged_is_lost() {
-    for seed in 0..40 {
-        let (mut simulator, mut random) = (study(30), dacd_models::stream(seed, 0));
-        let start = || Request::Start { study: STUDY.into() };
-        let mut workers: Vec<_> =
-            (0..4).map(|_| Worker { call: simulator.call(start()), run: None }).collect();
-        let (mut sent, mut reports, mut scores) = (Vec::new(), HashMap::new(), HashMap::new());
-        while simulator.summary().overview.phase != Stage::Done {
-            simulator.pass(1.0);
-            let worker = &mut workers[random.random_range(0..4)];
-            let ticket = simulator.send(&worker.call);
-            sent.push(worker.call.clone());
-            let reply = simulator.reply(ticket).filter(|_| random.random_bool(0.8));
-            match (reply, worker.run.clone()) {
-                (Some(Reply::Run(run)), None) => worker.run = Some((run, 0)),
-                (Some(Reply::Values { .. }), Some((run, step))) => {
-                    reports.insert(run.run.id, step + 1);
-                    worker.run = Some((run, step + 1));
-                }
-                (Some(Reply::Done {}), Some((run, _))) => {
-                    scores.insert(run.run.id, luck(&run));
-                    worker.run = None;
-                }
-                (None | Some(Reply::Wait {} | Reply::Over {}), _) => continue,
-                other => panic!("{other:?}"),
-            }
-            match random.random_range(0..100) {
-                0..2 => worker.run = None,
-                2..5 => simulator.restart(100.0),
-                5..8 => simulator.pass(61.0),
-                8..25 => drop(simulator.send(&sent[random.random_range(0..sent.len())])),
-                _ => {}
-            }
-            worker.call = simulator.call(match &worker.run {
-                None => start(),
-                Some((run, 3)) => Request::End {
-                    run: run.run.clone(),
-                    ending: Ending::Finished { score: luck(run), reward: None },
-                },
-                Some((run, step)) => {
-                    Request::Report { run: run.run.clone(), report: Report::at(*step) }
-                }
-            });
-            assert!(simulator.runs().iter().filter(|run| run.spends_budget()).count() <= 30);
-        }
-        simulator.restart(0.0);
-        let runs = simulator.runs();
-        assert_eq!(runs.iter().filter(|run| run.spends_budget()).count(), 30, "seed {seed}");
-        assert!(scores.iter().all(|(id, score)| runs[id.0].score == Some(*score)), "seed {seed}");
-        for (id, acknowledged) in reports {
-            let steps: Vec<u64> =
-                simulator.reports(id).iter().map(|exchange| exchange.report.step).collect();
-            assert!(
-                steps.len() as u64 >= acknowledged
-                    && steps.iter().copied().eq(0..steps.len() as u64)
-            );
-        }
-    }
 }

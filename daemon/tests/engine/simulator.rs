@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 
 use dacd_daemon::engine::{
-    Archive, Effect, Engine, Event, Exchanges, Job, Record, Ticket, Time, Write,
+    Archive, Caller, Effect, Engine, Event, Exchanges, Inquiry, Job, Record, Ticket, Time, Write,
 };
 use dacd_policies::Policy;
 use dacd_protocol::{
-    Assignment, Call, Ending, Refusal, Reply, Request, RequestId, Summary, VERSION,
+    Assignment, Call, Ending, Overview, Refusal, Reply, Request, RequestId, Summary, VERSION,
 };
 use dacd_study::{Config, Exchange, Report, Run, RunId, Spec};
 
@@ -16,12 +16,17 @@ use dacd_study::{Config, Exchange, Report, Run, RunId, Spec};
 struct Disk {
     records: BTreeMap<(String, u8, usize), Vec<u8>>,
     exchanges: BTreeMap<(String, RunId), BTreeMap<(u64, RequestId), Exchange>>,
+    /// A study whose jobs panic when they read a report.
+    cursed: Option<String>,
 }
 
 impl Archive for Disk {
-    fn exchanges(&self, study: &str, run: RunId) -> Exchanges<'_> {
-        let exchanges = self.exchanges.get(&(study.into(), run)).into_iter().flatten();
-        Box::new(exchanges.map(|(_, exchange)| Ok(exchange.clone())))
+    fn exchanges(&self, study: &str, run: RunId, from: usize) -> Exchanges {
+        assert!(self.cursed.as_deref() != Some(study), "a fit panics, as the test asked");
+        let exchanges = self.exchanges.get(&(study.into(), run)).into_iter().flatten().skip(from);
+        Box::new(
+            exchanges.map(|(_, exchange)| Ok(exchange.clone())).collect::<Vec<_>>().into_iter(),
+        )
     }
 }
 
@@ -35,6 +40,10 @@ pub struct Simulator {
     jobs: Vec<Job>,
     /// Jobs pile up while this is set, as if models were slow to fit.
     pub jobs_paused: bool,
+    /// Who makes the calls, if not a local client.
+    pub caller: Option<Caller>,
+    /// While this is set, writes are lost, as in the moment before a crash.
+    pub is_dying: bool,
 }
 
 pub const STUDY: &str = "s";
@@ -62,6 +71,7 @@ impl Simulator {
     fn handle(&mut self, event: Event) {
         for effect in self.engine.handle(self.now(), event) {
             match effect {
+                _ if self.is_dying => {}
                 Effect::Reply(ticket, reply) => {
                     assert!(self.replies.insert(ticket, reply).is_none())
                 }
@@ -76,6 +86,10 @@ impl Simulator {
                         .entry((study, run))
                         .or_default()
                         .retain(|(step, _), _| *step < from);
+                }
+                Effect::Write(Write::Delete(name)) => {
+                    self.disk.records.retain(|(study, ..), _| *study != name);
+                    self.disk.exchanges.retain(|(study, _), _| *study != name);
                 }
                 Effect::Write(Write::Record(study, record)) => {
                     let (kind, id) = record.place();
@@ -95,6 +109,11 @@ impl Simulator {
         }
     }
 
+    /// Makes a study's jobs panic, or none.
+    pub fn curse(&mut self, study: Option<&str>) {
+        self.disk.cursed = study.map(String::from);
+    }
+
     pub fn pass(&mut self, seconds: f64) {
         self.seconds += seconds;
         self.handle(Event::Tick);
@@ -104,6 +123,7 @@ impl Simulator {
     pub fn restart(&mut self, seconds: f64) {
         self.seconds += seconds;
         self.jobs.clear();
+        self.is_dying = false;
         let read = |((study, ..), bytes): (&(String, u8, usize), &Vec<u8>)| {
             (study.clone(), rmp_serde::from_slice::<Record>(bytes).unwrap())
         };
@@ -118,7 +138,8 @@ impl Simulator {
 
     pub fn send(&mut self, call: &Call) -> Ticket {
         self.sent += 1;
-        self.handle(Event::Call(Ticket(self.sent), call.clone()));
+        let caller = self.caller.clone().unwrap_or(Caller::LOCAL);
+        self.handle(Event::Call(Inquiry { ticket: Ticket(self.sent), caller, call: call.clone() }));
         Ticket(self.sent)
     }
 
@@ -192,6 +213,13 @@ impl Simulator {
         }
     }
 
+    pub fn overview(&mut self) -> Overview {
+        let Reply::Overview(overview) = self.ask(Request::Overview { study: STUDY.into() }) else {
+            panic!()
+        };
+        overview
+    }
+
     pub fn summary(&mut self) -> Summary {
         let Reply::Summary(summary) = self.ask(Request::Show { study: STUDY.into() }) else {
             panic!()
@@ -207,10 +235,18 @@ impl Simulator {
     }
 
     pub fn runs(&mut self) -> Vec<Run> {
-        let Reply::Runs(page) = self.ask(Request::Runs { study: STUDY.into(), from: 0 }) else {
-            panic!()
-        };
-        page.items
+        // Only the job that lists them is run, whatever others wait.
+        let waiting = (std::mem::take(&mut self.jobs), std::mem::take(&mut self.jobs_paused));
+        let (mut runs, mut next) = (Vec::new(), Some(0));
+        while let Some(from) = next {
+            let Reply::Runs(page) = self.ask(Request::Runs { study: STUDY.into(), from }) else {
+                panic!()
+            };
+            runs.extend(page.items);
+            next = page.next;
+        }
+        (self.jobs, self.jobs_paused) = waiting;
+        runs
     }
 
     pub fn reports(&mut self, run: RunId) -> Vec<Exchange> {

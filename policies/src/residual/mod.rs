@@ -41,9 +41,6 @@ impl Learner for ResidualSearch {
         _: Traces,
         random: &mut Random,
     ) -> Result<Proposed, Unreadable> {
-        if let Some(heirloom) = evidence.heirloom() {
-            return Ok(Proposed::New(heirloom.into()));
-        }
         let count = |history: &History, policies: &[Arc<Policy>]| {
             let runs = history
                 .runs

@@ -19,7 +19,7 @@ use dacd_study::LearnerName;
 
 pub(crate) use self::greedy::Greedy;
 use self::greedy::{Exploration, Values};
-pub(crate) use self::rewards::alignment;
+pub(crate) use self::rewards::{LEAST_FIT, alignment};
 use self::transitions::Transitions;
 use crate::policy::Rule;
 use crate::signal::signals;
@@ -61,7 +61,7 @@ impl ValueLearner {
 
     fn fit(self, evidence: &Evidence, traces: &[Trace], aim: Aim, random: &mut Random) -> Policy {
         let signals = signals(traces, evidence.start.horizon);
-        let start = Policy { signals, ..Policy::clone(&evidence.start) };
+        let start = Policy { signals: signals.into(), ..Policy::clone(&evidence.start) };
         let data = Transitions::of(&start, traces);
         let (values, evidence_of_effect) = match self {
             _ if data.steps.is_empty() => (Values::Forests(vec![None; data.levels.len()]), 0.0),
@@ -96,9 +96,6 @@ impl Learner for ValueLearner {
         traces: Traces,
         random: &mut Random,
     ) -> Result<Proposed, Unreadable> {
-        if let Some(heirloom) = evidence.heirloom() {
-            return Ok(Proposed::New(heirloom.into()));
-        }
         let is_fresh = |policy: &Policy| {
             let due = policy.learned_from + REFIT_EVERY.max(policy.learned_from / 8);
             policy.learner == Some(self.name())
@@ -119,7 +116,7 @@ impl Learner for ValueLearner {
         traces: Traces,
         random: &mut Random,
     ) -> Result<Option<Policy>, Unreadable> {
-        if evidence.control().all(|(run, _)| run.score.is_none()) {
+        if evidence.control().all(|(run, _)| run.result().is_none()) {
             return Ok(None);
         }
         let traces = traces()?;

@@ -10,7 +10,7 @@ use crate::Trace;
 /// Fewer complete runs than this say nothing about how rewards and scores go together.
 const FEWEST_RUNS: usize = 4;
 /// A fit that explains less of the scores' variance than this is not used.
-const LEAST_FIT: f64 = 0.25;
+pub(crate) const LEAST_FIT: f64 = 0.25;
 
 /// The score as `reward · Σ rewards + step · steps + a constant`.
 #[derive(Debug, Clone, Copy, Default)]

@@ -70,7 +70,7 @@ impl Transitions {
             column(&|trace, row| policy.progress(trace.steps[row], &trace.instance)),
             column(&|trace, _| f64::from(trace.inherited)),
         ];
-        for signal in &policy.signals {
+        for signal in policy.signals.iter() {
             binned.push(column(&|t, row| t.metrics.get(&signal.name).map_or(f64::NAN, |c| c[row])));
         }
         let (inputs, rows): (Vec<_>, Vec<Vec<u8>>) = binned.into_iter().unzip();

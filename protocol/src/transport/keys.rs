@@ -7,7 +7,7 @@ use omq_tokio::{CurveKeypair, CurvePublicKey, CurveSecretKey};
 use serde::{Deserialize, Serialize};
 
 /// A public key. It is written as 40 characters of Z85, as in every ZeroMQ library.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct PublicKey(pub(super) [u8; 32]);
 

@@ -5,26 +5,26 @@
 //! and used inside a tokio runtime. Sending never waits, so a peer that stops reading harms no other.
 
 mod keys;
+mod router;
 
 use std::time::Duration;
 
 use omq_tokio::{
-    CurvePublicKey, CurveServerOptions, DisconnectReason, Message, MonitorEvent, MonitorRecvError,
-    MonitorStream, Options, ReconnectPolicy, Socket, SocketType,
+    CurvePublicKey, DisconnectReason, Message, MonitorEvent, MonitorRecvError, MonitorStream,
+    Options, ReconnectPolicy, Socket, SocketType,
 };
 
 pub use self::keys::{Credentials, PublicKey, SecretKey};
+pub use self::router::{Admission, ConnectionId, Doorkeeper, Knock, Peer, Router};
 use crate::{Endpoint, MAX_MESSAGE_BYTES};
 
 /// Frames up to this size are read, so that a message over the limit gets an error that says so.
 /// A peer that announces a larger one is disconnected before memory is reserved for it.
-const MAX_FRAME_BYTES: usize = 4 * MAX_MESSAGE_BYTES;
-/// Messages queued for one peer. It is above the number that a client leaves unanswered.
+const MAX_FRAME_BYTES: usize = 2 * MAX_MESSAGE_BYTES;
+/// Messages that a client queues. It is above the number that it leaves unanswered.
 const SEND_QUEUE: u32 = 1024;
 /// Messages queued for reading. Beyond it senders are slowed, and nothing is dropped.
-const RECEIVE_QUEUE: u32 = 64;
-/// Connections that may be mid-handshake, as when a whole cluster's workers start together.
-const HANDSHAKES: usize = 2048;
+const RECEIVE_QUEUE: u32 = 8;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const PING_INTERVAL: Duration = Duration::from_secs(15);
 const PING_TIMEOUT: Duration = Duration::from_secs(60);
@@ -32,8 +32,6 @@ const RECONNECT: ReconnectPolicy = ReconnectPolicy::Exponential {
     min: Duration::from_millis(10),
     max: Duration::from_millis(500),
 };
-/// How long a closing daemon goes on sending its last answers.
-const LINGER: Duration = Duration::from_millis(200);
 
 /// A socket failed.
 #[derive(Debug, thiserror::Error)]
@@ -54,83 +52,6 @@ fn options() -> Options {
         .handshake_timeout(HANDSHAKE_TIMEOUT)
         .heartbeat_interval(PING_INTERVAL)
         .heartbeat_timeout(PING_TIMEOUT)
-}
-
-/// Where an answer goes. Peers may choose their own, so it proves nothing about them.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Peer {
-    remote: bool,
-    identity: Vec<u8>,
-    /// Whether it put an empty frame before its message, as a REQ socket does.
-    delimited: bool,
-}
-
-/// The daemon's sockets: a plain one for local endpoints, and an encrypted one for TCP.
-#[derive(Debug, Clone)]
-pub struct Router {
-    local: Socket,
-    remote: Option<Socket>,
-}
-
-fn router_options() -> Options {
-    options().router_mandatory(true).max_pending_handshakes(HANDSHAKES)
-}
-
-impl Router {
-    /// Sockets that listen nowhere yet, and cannot on TCP.
-    pub fn new() -> Result<Self, TransportError> {
-        Ok(Self { local: Socket::try_new(SocketType::Router, router_options())?, remote: None })
-    }
-
-    /// Makes TCP possible, for peers whose key it `accepts`.
-    pub fn with_keys(
-        self,
-        secret: &SecretKey,
-        accepts: impl Fn(PublicKey) -> bool + Send + Sync + 'static,
-    ) -> Result<Self, TransportError> {
-        let curve = CurveServerOptions::new()
-            .authenticator(move |peer| accepts(PublicKey(peer.public_key)));
-        let options = router_options().curve_server_with_options(secret.pair(), curve);
-        Ok(Self { remote: Some(Socket::try_new(SocketType::Router, options)?), ..self })
-    }
-
-    fn socket(&self, remote: bool) -> Result<&Socket, TransportError> {
-        if remote { self.remote.as_ref().ok_or(TransportError::NoKeys) } else { Ok(&self.local) }
-    }
-
-    /// Listens at one more endpoint, and returns it with the port that a 0 stood for. It replaces
-    /// whatever file is at a local one, so check first.
-    pub async fn bind(&self, endpoint: &Endpoint) -> Result<String, TransportError> {
-        let socket = self.socket(endpoint.path().is_none())?;
-        Ok(socket.bind(endpoint.to_string().as_str()).await?.to_string())
-    }
-
-    /// The next message, with its frames joined, and who sent it.
-    pub async fn receive(&self) -> Result<(Peer, Vec<u8>), TransportError> {
-        let (remote, mut message) = tokio::select! {
-            message = self.local.recv() => (false, message?),
-            Some(message) = async { Some(self.remote.as_ref()?.recv().await) } => (true, message?),
-        };
-        let identity = message.pop_front().unwrap_or_default().to_vec();
-        let delimited = message.is_multipart() && message.part_slice(0) == Some(&[]);
-        Ok((Peer { remote, identity, delimited }, joined(&message)))
-    }
-
-    /// Sends an answer, unless the peer is gone or has stopped reading.
-    pub fn send(&self, peer: &Peer, bytes: Vec<u8>) -> bool {
-        let delimiter = peer.delimited.then(Vec::new);
-        let frames = [peer.identity.clone()].into_iter().chain(delimiter).chain([bytes]);
-        self.socket(peer.remote)
-            .is_ok_and(|socket| socket.try_send(Message::multipart(frames)).is_ok())
-    }
-
-    /// Sends what is queued, and removes the socket files.
-    pub async fn close(self) -> Result<(), TransportError> {
-        for socket in [self.local].into_iter().chain(self.remote) {
-            socket.close_with_linger(Some(LINGER)).await?;
-        }
-        Ok(())
-    }
 }
 
 fn joined(message: &Message) -> Vec<u8> {

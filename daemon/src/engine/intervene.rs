@@ -1,0 +1,129 @@
+//! Changes made by hand: pausing and extending a study, and stopping or pinning its runs.
+
+use dacd_protocol::{Refusal, RefusalKind, Reply, RequestId, Stage};
+use dacd_study::{Config, Intervened, Intervention, Phase, Run, RunId, RunState, limits, require};
+
+use super::record::Record;
+use super::study::Study;
+use super::{Caller, Turn};
+
+impl Study {
+    pub fn intervene(
+        &mut self,
+        action: Intervention,
+        id: RequestId,
+        caller: &Caller,
+        turn: &mut Turn,
+    ) -> Result<Reply, Refusal> {
+        if let Some((_, made)) = self.interventions.iter().rfind(|(made_by, _)| *made_by == id) {
+            return Ok(Reply::Intervened(made.clone()));
+        }
+        let runs = match &action {
+            Intervention::Pause {} | Intervention::Unpause {} => {
+                self.record.paused = action == Intervention::Pause {};
+                self.save(turn);
+                Vec::new()
+            }
+            Intervention::Extend { runs } => self.extend(*runs, turn).map(|()| Vec::new())?,
+            Intervention::Stop { run } => self.stop(*run, turn)?,
+            Intervention::Pin { run, values } => self.pin(*run, values, turn)?,
+            Intervention::Unpin { run } => self.unpin(*run, turn)?,
+        };
+        tracing::info!(study = self.name(), ?action, key = caller.key, "changed by hand");
+        let made = Intervened { action, runs, at: turn.now.wall, key: caller.key.clone() };
+        self.write(Record::Intervention(self.interventions.len(), id.clone(), made.clone()), turn);
+        self.interventions.push((id, made.clone()));
+        Ok(Reply::Intervened(made))
+    }
+
+    fn extend(&mut self, runs: u64, turn: &mut Turn) -> Result<(), Refusal> {
+        let room = limits::RUNS - self.record.spec.runs;
+        require!((1..=room).contains(&runs), "runs: {runs} is not between 1 and {room}");
+        self.record.spec.runs += runs;
+        self.take_up_budget();
+        self.save(turn);
+        Ok(())
+    }
+
+    /// Gives a raised budget to the current round. A confirmation's size is fixed, so from then on
+    /// it goes to a round after it.
+    pub fn take_up_budget(&mut self) {
+        if matches!(self.round().stage, Stage::Search | Stage::Control) {
+            self.round_mut().until = self.record.spec.runs;
+        }
+    }
+
+    /// The run that was named, or else all that are training.
+    fn chosen(&self, run: Option<RunId>) -> Result<Vec<RunId>, Refusal> {
+        let conflict = |message| Err(RefusalKind::Conflict.because(message));
+        match run.map(|id| self.run(id)).transpose()? {
+            Some(run) if run.state.has_ended() => {
+                conflict(format!("run {} is {} already", run.id, run.state))
+            }
+            Some(run) => Ok(vec![run.id]),
+            None if self.heard.is_empty() => {
+                conflict(format!("no run of {:?} is training just now", self.name()))
+            }
+            None => Ok(self.heard.keys().copied().collect()),
+        }
+    }
+
+    fn stop(&mut self, run: Option<RunId>, turn: &mut Turn) -> Result<Vec<RunId>, Refusal> {
+        let runs = self.chosen(run)?;
+        for &id in &runs {
+            self.change_run(id, turn, |run| {
+                // One that was lost or interrupted has given its place in the budget back already.
+                run.surplus |= run.state != RunState::Running || run.phase == Phase::Confirm;
+                (run.state, run.cause) = (RunState::Stopped, Some("it was stopped by hand".into()));
+            });
+        }
+        Ok(runs)
+    }
+
+    fn pin(
+        &mut self,
+        run: Option<RunId>,
+        values: &Config,
+        turn: &mut Turn,
+    ) -> Result<Vec<RunId>, Refusal> {
+        let (values, runs) = (self.record.space.pinnable(values)?, self.chosen(run)?);
+        let pins_of = |id: RunId| {
+            let (Run { config, .. }, mut pins) = (self.run(id)?, self.claims[id.0].pins.clone());
+            require!(
+                self.record.space.allows(config),
+                "run {id} started before the study's space changed, so it cannot be pinned"
+            );
+            pins.extend(values.clone());
+            let (space, mut config) = (&self.record.space, config.clone());
+            space.pin(&mut config, &pins);
+            require!(
+                space.ordered(&config),
+                "in run {id}, that would break a constraint ({})",
+                space.constraints().join(", ")
+            );
+            Ok(pins)
+        };
+        let all: Vec<_> = runs.iter().map(|&id| pins_of(id)).collect::<Result<_, Refusal>>()?;
+        for (&id, pins) in runs.iter().zip(all) {
+            self.claims[id.0].pins = pins;
+            self.change_run(id, turn, |run| {
+                run.pinned.extend(values.clone());
+                run.surplus |= run.phase == Phase::Confirm;
+            });
+        }
+        Ok(runs)
+    }
+
+    fn unpin(&mut self, run: Option<RunId>, turn: &mut Turn) -> Result<Vec<RunId>, Refusal> {
+        let mut runs = self.chosen(run)?;
+        runs.retain(|id| !self.claims[id.0].pins.is_empty());
+        if runs.is_empty() {
+            return Err(RefusalKind::Conflict.because("no value is pinned there"));
+        }
+        for &id in &runs {
+            self.claims[id.0].pins.clear();
+            self.save_run(id, turn);
+        }
+        Ok(runs)
+    }
+}
