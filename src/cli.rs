@@ -25,20 +25,6 @@ pub struct Cli {
 pub enum Command {
     /// Do the whole job on a built-in task
     Demo(Demo),
-    /// Run the daemon
-    Serve(crate::service::Serve),
-    /// Install or remove the daemon as a systemd service
-    Service {
-        #[command(subcommand)]
-        action: crate::service::Action,
-    },
-    #[command(flatten)]
-    Upkeep(crate::upkeep::Command),
-    /// List, add or revoke the keys with which clients connect over TCP
-    Keys {
-        #[command(subcommand)]
-        action: Option<crate::keys::Action>,
-    },
     /// Run the built-in trainer, alone or for a study
     Train(Train),
     /// Tune any program: values go in as arguments, and scores come back on its output
@@ -94,6 +80,20 @@ pub enum Command {
     },
     #[command(flatten)]
     Operate(crate::operate::Command),
+    /// Run the daemon
+    Serve(crate::service::Serve),
+    /// Install or remove the daemon as a systemd service
+    Service {
+        #[command(subcommand)]
+        action: crate::service::Action,
+    },
+    #[command(flatten)]
+    Upkeep(crate::upkeep::Command),
+    /// List, add or revoke the keys with which clients connect over TCP
+    Keys {
+        #[command(subcommand)]
+        action: Option<crate::keys::Action>,
+    },
     /// Deliver reports that ended processes could not
     Flush,
     /// Print a shell's completion script

@@ -138,7 +138,7 @@ fn work(
         let run = run?;
         let id = run.id();
         if let Err(error) = worker.train(run)? {
-            tracing::warn!("run {id} failed: {error:#}");
+            tracing::warn!("run {id} gave no score: {error:#}");
         }
     }
     common.print(&study.summary()?, text::summary)

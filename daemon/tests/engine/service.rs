@@ -142,3 +142,25 @@ fn the_history_holds_what_was_applied_and_refuses_unknown_names() {
     }
     assert_eq!(simulator.reports(run.run.id).len(), 2);
 }
+
+/// The stress benchmark has the times.
+#[test]
+fn with_50_000_runs_asking_takes_no_more_steps_and_lists_come_in_pages() {
+    let effects = [100, 50_000].map(|runs| {
+        let mut simulator =
+            Simulator::with("runs = 1000000\nrefine = false\nspace.x = { low = 0, high = 1 }");
+        simulator.work(1, |_, run| luck(run));
+        simulator.multiply(runs);
+        let before = simulator.effects;
+        simulator.work(1, |simulator, run| {
+            simulator.report(run, Report::at(0));
+            luck(run)
+        });
+        let effects = simulator.effects - before;
+        let first = simulator.ask(Request::Runs { study: STUDY.into(), from: 0 });
+        assert!(rmp_serde::to_vec_named(&first).unwrap().len() < 300_000);
+        assert!(simulator.runs().iter().map(|run| run.id.0).eq(0..=runs));
+        effects
+    });
+    assert_eq!(effects[0], effects[1]);
+}

@@ -40,6 +40,8 @@ pub struct Simulator {
     jobs: Vec<Job>,
     /// Jobs pile up while this is set, as if models were slow to fit.
     pub jobs_paused: bool,
+    /// How many effects the engine has had.
+    pub effects: usize,
     /// Who makes the calls, if not a local client.
     pub caller: Option<Caller>,
     /// While this is set, writes are lost, as in the moment before a crash.
@@ -70,6 +72,7 @@ impl Simulator {
 
     fn handle(&mut self, event: Event) {
         for effect in self.engine.handle(self.now(), event) {
+            self.effects += 1;
             match effect {
                 _ if self.is_dying => {}
                 Effect::Reply(ticket, reply) => {
@@ -107,6 +110,19 @@ impl Simulator {
             let finished = job.run(&self.disk);
             self.handle(Event::Finished(finished));
         }
+    }
+
+    /// Stores copies of the first run until there are this many, and starts again from them.
+    pub fn multiply(&mut self, runs: usize) {
+        let first = rmp_serde::from_slice(&self.disk.records[&(STUDY.into(), 2, 0)]).unwrap();
+        let Record::Run(run, claim) = first else { panic!() };
+        for id in 1..runs {
+            let copy = Record::Run(Run { id: RunId(id), ..Run::clone(&run) }.into(), claim.clone());
+            self.disk
+                .records
+                .insert((STUDY.into(), 2, id), rmp_serde::to_vec_named(&copy).unwrap());
+        }
+        self.restart(0.0);
     }
 
     /// Makes a study's jobs panic, or none.
