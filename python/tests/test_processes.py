@@ -225,7 +225,7 @@ with dacd.connect().study("s", {UNIT}, runs=1).start() as run:
 def test_tcp_takes_known_keys_and_tells_the_rest_why_not(serve, spawn, tmp_path, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as placeholder:
         endpoint = f"tcp://127.0.0.1:{placeholder.getsockname()[1]}"
-    for arguments in ("add good", "add gone", "remove gone"):
+    for arguments in ("add good", "add gone", "revoke gone"):
         assert spawn("-m", "dacd", "keys", *arguments.split()).wait() == 0
     serve("--listen", endpoint, endpoint=endpoint, key=tmp_path / "good.key")
     with pytest.raises(dacd.AccessError, match="needs a key"):
