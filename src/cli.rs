@@ -78,6 +78,10 @@ pub enum Command {
         #[arg(long, value_name = "N", requires = "out")]
         version: Option<usize>,
     },
+    /// Add the history of another tuner, or any table of runs, to a study
+    Import(crate::transfer::Import),
+    /// Write a study's runs as CSV, or with their reports as JSON lines
+    Export(crate::transfer::Export),
     #[command(flatten)]
     Operate(crate::operate::Command),
     /// Run the daemon

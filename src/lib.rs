@@ -15,6 +15,7 @@ mod service;
 mod stop;
 mod text;
 mod train;
+mod transfer;
 mod upkeep;
 
 use std::ffi::OsString;
@@ -79,6 +80,8 @@ fn run(Cli { command, common }: Cli) -> Result<()> {
         Command::Policy { study, out, version } => {
             policies::policy(&common, &study, out.as_deref(), version)
         }
+        Command::Import(arguments) => transfer::import(&common, arguments),
+        Command::Export(arguments) => transfer::export(&common, arguments),
         Command::Flush => inspect::flush(&common),
     }
 }

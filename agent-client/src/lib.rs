@@ -24,6 +24,7 @@ mod client;
 mod connection;
 mod courier;
 mod host;
+mod import;
 mod link;
 mod place;
 mod run;
@@ -39,8 +40,8 @@ pub use dacd_protocol::{
 };
 pub use dacd_study::{
     Best, Config, Declaration, Direction, Exchange, Explanation, Instance, Intervened,
-    Intervention, LearnerName, Metrics, Phase, PolicyId, Proposal, Report, Run as RunRecord, RunId,
-    RunState, Schedule, Selection, Spec, Value, Version,
+    Intervention, LearnerName, Metrics, PastRun, Phase, PolicyId, Proposal, Report,
+    Run as RunRecord, RunId, RunState, Schedule, Selection, Spec, Value, Version,
 };
 pub use link::interrupt_when;
 pub use place::{Place, SERVICE_SOCKET, default_folder};

@@ -79,7 +79,9 @@ fn lags(evidence: &Evidence) -> bool {
     let outcomes = evidence.history.outcomes(&[Phase::Search, Phase::Control]);
     let is_trial = |run: &dacd_study::Run| match run.policy.map(|id| &evidence.policies[id.0].rule)
     {
-        Some(Rule::Greedy(greedy)) => run.round == evidence.round && !greedy.explores(run.seed),
+        Some(Rule::Greedy(greedy)) => {
+            run.round == Some(evidence.round) && !greedy.explores(run.seed)
+        }
         _ => false,
     };
     let incumbent = evidence.history.direction.orient(evidence.score);

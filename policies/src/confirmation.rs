@@ -34,7 +34,8 @@ pub fn confirmation(
     has_policy: bool,
 ) -> Option<Confirmation> {
     let runs = history.runs.iter().map(|run| &**run);
-    let runs = runs.filter(|r| r.round == round && r.phase == Phase::Confirm && r.spends_budget());
+    let runs =
+        runs.filter(|r| r.round == Some(round) && r.phase == Phase::Confirm && r.spends_budget());
     // Only results with no running run before them count, or quick runs would be favoured.
     let arm = |dynamic: bool| -> Vec<&Run> {
         let arm = runs.clone().filter(|run| run.policy.is_some() == dynamic);

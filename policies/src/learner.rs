@@ -45,7 +45,7 @@ pub struct Evidence {
 impl Evidence {
     /// This round's control runs, each with its policy, oldest first.
     pub(crate) fn control(&self) -> impl DoubleEndedIterator<Item = (&Run, &Policy)> {
-        let runs = self.history.runs.iter().filter(|run| run.round == self.round);
+        let runs = self.history.runs.iter().filter(|run| run.round == Some(self.round));
         let runs = runs.filter(|run| run.phase == Phase::Control && run.spends_budget());
         runs.filter_map(|run| Some((&**run, &*self.policies[run.policy?.0])))
     }

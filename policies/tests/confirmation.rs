@@ -22,7 +22,7 @@ fn history(direction: Direction, pairs: &[[f64; 2]]) -> History {
 fn add(history: &mut History, round: usize, pair: [f64; 2]) {
     for (score, policy) in pair.into_iter().zip([None, Some(PolicyId(0))]) {
         let run = Run::new(RunId(history.runs.len()), 0, Config::new());
-        let mut run = Run { phase: Phase::Confirm, round, policy, ..run };
+        let mut run = Run { phase: Phase::Confirm, round: Some(round), policy, ..run };
         run.finish(score);
         history.runs.push(Arc::new(run));
     }

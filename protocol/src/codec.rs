@@ -57,8 +57,12 @@ pub fn decode_call(bytes: &[u8]) -> Result<Call, Box<Answer>> {
 
     let call = check_size("message", bytes.len(), MAX_MESSAGE_BYTES).and_then(|()| {
         let call: Call = decode(bytes)?;
-        if let Request::Open { .. } = call.request {
-            check_size("study spec", bytes.len(), MAX_SPEC_BYTES)?;
+        match &call.request {
+            Request::Open { .. } => check_size("study spec", bytes.len(), MAX_SPEC_BYTES)?,
+            Request::Import { spec, .. } => {
+                check_size("study spec", encode(spec).len(), MAX_SPEC_BYTES)?
+            }
+            _ => {}
         }
         Ok(call)
     });

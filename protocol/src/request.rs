@@ -1,6 +1,6 @@
 //! What clients can ask, and what each request takes.
 
-use dacd_study::{Intervention, PolicyId, Report, RunId, Selection, Spec};
+use dacd_study::{Intervention, PastRun, PolicyId, Report, RunId, Selection, Spec};
 use serde::{Deserialize, Serialize};
 
 use crate::{Access, Ending, Key, PublicKey, RequestId, RunHandle};
@@ -81,6 +81,9 @@ pub enum Request {
         #[serde(default)]
         version: Option<PolicyId>,
     },
+    /// Adds runs that ended elsewhere, with a budget of their own, to the study of the spec's name.
+    /// If there is none, it is created. Answered by `Overview`.
+    Import { spec: Box<Spec>, runs: Vec<PastRun> },
     /// Changes a study by hand. Answered by `Intervened`.
     Intervene { study: String, action: Intervention },
     /// Deletes the study whose overview has this `created`, so never a later one of its name. With
@@ -130,7 +133,7 @@ impl Request {
             | Self::AddKey { .. }
             | Self::RevokeKey { .. }
             | Self::Backup { .. } => None,
-            Self::Open { spec, .. } => Some(&spec.name),
+            Self::Open { spec, .. } | Self::Import { spec, .. } => Some(&spec.name),
             Self::Report { run, .. } | Self::Heartbeat { run } | Self::End { run, .. } => {
                 Some(&run.study)
             }
@@ -182,6 +185,7 @@ impl Request {
             Self::Schedule { .. } => costly("schedule"),
             Self::Versions { .. } => costly("versions"),
             Self::Policy { .. } => costly("policy"),
+            Self::Import { .. } => admin(write("import")),
             Self::Intervene { .. } => admin(write("intervene")),
             Self::Delete { .. } => admin(write("delete")),
             Self::Status {} => cheap("status"),

@@ -12,7 +12,18 @@ const CAUTION: f64 = 0.5;
 /// The best of the configurations tried; `None` until one that the space allows is complete.
 pub fn incumbent(history: &History, random: &mut Random) -> Option<Best> {
     let outcomes = history.outcomes(&[Phase::Search]);
-    let eligible = |o: &Outcome| o.run.score.is_some() && history.space.allows(&o.run.config);
+    // A run that lacks a parameter which earlier ones had, had no use for it, as in an imported
+    // conditional space. One from before the parameter was added had an unknown value.
+    let first_use =
+        |name: &String| history.runs.iter().position(|run| run.config.contains_key(name));
+    let all_known =
+        history.space.parameters().keys().map(|name| first_use(name).unwrap_or(usize::MAX));
+    let since = all_known.max().and_then(|place| history.runs.get(place)).map(|run| run.id);
+    let config = |o: &Outcome| match since.is_some_and(|since| o.run.id >= since) {
+        true => history.space.completed(&o.run.config),
+        false => o.run.config.clone(),
+    };
+    let eligible = |o: &Outcome| o.run.score.is_some() && history.space.allows(&config(o));
     let first_eligible = outcomes.iter().position(eligible)?;
     let mut points: Vec<_> = outcomes.iter().map(|o| history.space.encode(&o.run.config)).collect();
     stretch(&mut points);
@@ -41,7 +52,7 @@ pub fn incumbent(history: &History, random: &mut Random) -> Option<Best> {
     };
     let best = stats::argmax(rows.iter().zip(&beliefs).map(worth))?;
     Some(Best {
-        config: outcomes[rows[best]].run.config.clone(),
+        config: config(&outcomes[rows[best]]),
         score: history.direction.orient(ranks.value(beliefs[best].mean)),
         confirmed: false,
     })

@@ -13,7 +13,7 @@ use self::lists::range;
 pub use self::lists::{bound_changes, explanation, proposals, runs, studies, versions};
 use self::service::interventions;
 pub use self::service::{intervention, keys, status};
-pub use self::summary::{confirmation, summary};
+pub use self::summary::{confirmation, space, summary};
 
 /// Characters of a failure's cause that are shown. `--json` has all of it.
 const CAUSE: usize = 120;

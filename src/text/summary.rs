@@ -1,7 +1,9 @@
 //! A study's answer: what to use, how good it is, and how sure that is.
 
+use std::collections::BTreeSet;
+
 use dacd_client::{Stage, Summary};
-use dacd_study::{Confirmation, Domain, Estimate, Parameter, Verdict, Winner, readable};
+use dacd_study::{Confirmation, Domain, Estimate, Parameter, Space, Verdict, Winner, readable};
 
 use super::Column::{Number, Prose, Text};
 use super::{alike, bound_changes, cause_line, interventions, range, section, table};
@@ -54,6 +56,20 @@ fn best(summary: &Summary) -> String {
         },
     );
     table(&[Text("parameter"), Number("value"), Prose("searched in")], rows) + &score
+}
+
+/// A space, saying which of its parameters were `inferred`.
+pub fn space(space: &Space, inferred: &BTreeSet<String>) -> String {
+    let rows = space.parameters().iter().map(|(name, parameter)| {
+        let kind = match parameter.scales() {
+            None => "choice",
+            Some((bounds, _)) if bounds.integer => "integer",
+            Some(_) => "number",
+        };
+        let source = if inferred.contains(name) { "inferred" } else { "" };
+        vec![name.clone(), kind.into(), searched(parameter), source.into()]
+    });
+    table(&[Text("parameter"), Text("type"), Prose("searched in"), Text("")], rows)
 }
 
 fn searched(parameter: &Parameter) -> String {

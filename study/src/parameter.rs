@@ -115,6 +115,20 @@ impl Parameter {
         axis.over(ends.map(|end| axis.nearest(end)))
     }
 
+    /// A value with its numbers in this parameter's type, where that leaves them equal.
+    pub(crate) fn retyped(&self, value: &Value) -> Value {
+        let is_equal = |typed: &Value| typed.as_f64().is_some_and(|n| value.as_f64() == Some(n));
+        let typed = match (&self.domain, value) {
+            (Domain::Choice(choices), _) if choices.contains(value) => None,
+            (Domain::Choice(choices), _) => choices.iter().find(|choice| is_equal(choice)).cloned(),
+            (_, Value::List(all)) => {
+                Some(Value::List(all.iter().map(|v| self.retyped(v)).collect()))
+            }
+            _ => value.as_f64().map(|number| self.axis().value(number)).filter(is_equal),
+        };
+        typed.unwrap_or_else(|| value.clone())
+    }
+
     /// Whether a run may be given this value.
     pub fn allows(&self, value: &Value) -> bool {
         let within = |scale: &Scale, value: &Value| {

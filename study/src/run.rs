@@ -104,8 +104,9 @@ pub struct Run {
     pub state: RunState,
     /// What it is for.
     pub phase: Phase,
-    /// Which pass through the phases it belongs to, from 0. Raising the budget adds one.
-    pub round: usize,
+    /// Which pass through the phases it belongs to, from 0. Raising the budget adds one. An imported
+    /// run belongs to none.
+    pub round: Option<usize>,
     /// The seed it was told to train with.
     pub seed: u64,
     /// The instance it trains on, if the study lists any.
@@ -140,7 +141,7 @@ impl Run {
             id,
             state: RunState::Running,
             phase: Phase::Search,
-            round: 0,
+            round: Some(0),
             seed,
             instance: None,
             config,

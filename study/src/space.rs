@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::constraint::{self, Constraint};
-use crate::{Config, Declaration, Invalid, Parameter, Scale, Value, limits, require};
+use crate::{Config, Declaration, Domain, Invalid, Parameter, Scale, Value, limits, require};
 
 /// Parameters in the order of their names, with the constraints between them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -99,6 +99,32 @@ impl Space {
             && self.ordered(config)
     }
 
+    /// Gives numbers the types that their parameters have, where that leaves them equal. A table
+    /// cannot tell 1 from 1.0.
+    pub fn retype(&self, config: &mut Config) {
+        for (name, value) in config {
+            if let Some(parameter) = self.parameters.get(name).filter(|p| !p.allows(value)) {
+                *value = parameter.retyped(value);
+            }
+        }
+    }
+
+    /// A configuration with the middle of the limits for each parameter that it lacks, which is
+    /// where models place it.
+    pub fn completed(&self, config: &Config) -> Config {
+        let mut config = config.clone();
+        for (name, parameter) in &self.parameters {
+            let middle = parameter.value(parameter.axis().number(0.5));
+            config.entry(name.clone()).or_insert(match parameter.domain {
+                Domain::List { length, .. } => {
+                    Value::List(vec![middle; length.number(0.5) as usize])
+                }
+                _ => middle,
+            });
+        }
+        config
+    }
+
     /// Whether it allows every configuration and policy that `other` does.
     pub fn includes(&self, other: &Self) -> bool {
         self.parameters.keys().eq(other.parameters.keys())
@@ -154,13 +180,9 @@ impl Space {
                     "{name:?} is no dynamic parameter (there are: {names})"
                 )));
             };
-            let is_same = |typed: &Value| {
-                typed == value
-                    || typed.as_f64().is_some_and(|number| value.as_f64() == Some(number))
-            };
-            let typed = parameter.number(value).map(|number| parameter.value(number));
+            let typed = Some(parameter.retyped(value)).filter(|typed| parameter.allows(typed));
             let outside = || Invalid(format!("{name}: {value} is not allowed by {parameter}"));
-            Ok((name.clone(), typed.filter(is_same).ok_or_else(outside)?))
+            Ok((name.clone(), typed.ok_or_else(outside)?))
         };
         values.iter().map(typed).collect()
     }

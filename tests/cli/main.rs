@@ -14,3 +14,4 @@ mod run;
 mod service;
 mod serving;
 mod training;
+mod transfer;

@@ -220,7 +220,10 @@ impl Study {
 
     /// A run with the next id, to be filled in and [begun](Self::begin_run).
     pub fn next_run(&self, seed: u64, config: Config) -> Run {
-        Run { round: self.round_index(), ..Run::new(RunId(self.history.runs.len()), seed, config) }
+        Run {
+            round: Some(self.round_index()),
+            ..Run::new(RunId(self.history.runs.len()), seed, config)
+        }
     }
 
     pub fn begin_run(

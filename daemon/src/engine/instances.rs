@@ -45,7 +45,8 @@ impl Study {
             return Some(self.shuffled(false, pass)[(self.tally.issued % tuning) as usize].clone());
         }
         let is_peer = |run: &Run| {
-            (run.round, run.phase, run.policy.is_some()) == (self.round_index(), phase, steered)
+            (run.round, run.phase, run.policy.is_some())
+                == (Some(self.round_index()), phase, steered)
                 && run.spends_budget()
         };
         let mut uses = HashMap::<&String, u64>::new();

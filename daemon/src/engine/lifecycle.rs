@@ -48,7 +48,7 @@ impl Study {
             (Phase::Confirm, Stage::Confirm) => round.policy.is_none() || 2 * arm < round.planned,
             _ => false,
         };
-        open && run.round == self.round_index() && self.room() > 0 && !run.surplus
+        open && run.round == Some(self.round_index()) && self.room() > 0 && !run.surplus
     }
 
     /// The interrupted run that the next worker should get.

@@ -6,6 +6,7 @@
 
 mod dispatch;
 mod heritage;
+mod import;
 mod instances;
 mod intervene;
 mod job;
@@ -156,6 +157,9 @@ impl Engine {
             }
             Request::Delete { study, created, force } => {
                 return self.delete(study, *created, *force, turn).map(Some);
+            }
+            Request::Import { spec, runs } => {
+                return self.import(spec, runs, &inquiry.call.id, turn).map(Some);
             }
             Request::Open { spec, .. } if !self.studies.contains_key(&spec.name) => {
                 self.create(spec, turn)?;

@@ -35,7 +35,7 @@ pub(super) struct Tally {
 impl Tally {
     fn count(&mut self, run: &Run, round: usize, sign: i64) {
         let spends = run.spends_budget();
-        let current = |phase| spends && run.round == round && run.phase == phase;
+        let current = |phase| spends && run.round == Some(round) && run.phase == phase;
         for (counter, applies) in [
             (&mut self.issued, run.phase != Phase::Deploy),
             (&mut self.searched, run.phase == Phase::Search && run.state.is_finished()),

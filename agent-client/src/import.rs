@@ -1,0 +1,63 @@
+//! Adding runs that ended elsewhere to a study.
+
+use std::collections::HashMap;
+
+use dacd_protocol::{MAX_MESSAGE_BYTES, RefusalKind, Request};
+use dacd_study::{PastRun, Run, Spec, require};
+
+use crate::{Client, Error};
+
+/// A request ends once its runs take this many bytes. One run alone may take more.
+const BATCH_BYTES: usize = 1 << 20;
+
+/// What makes two runs the same, whichever kind of file they came through.
+fn identity(run: &Run) -> String {
+    let values = run
+        .config
+        .iter()
+        .map(|(name, value)| (name, value.as_f64().map_or(value.clone(), Into::into)));
+    format!("{:?}", (run.score, run.seed, &run.instance, values.collect::<Vec<_>>()))
+}
+
+fn size(value: &impl serde::Serialize) -> usize {
+    rmp_serde::to_vec_named(value).map_or(0, |bytes| bytes.len())
+}
+
+impl Client {
+    /// Adds runs to the study of the spec's name, creating it if need be, and returns how many. Runs
+    /// that it has already, by their values, score, seed and instance, are left out. So an import that was
+    /// cut short is completed by making it again.
+    pub fn import(&self, spec: &Spec, mut runs: Vec<PastRun>) -> Result<usize, Error> {
+        let known = match self.join(&spec.name) {
+            Err(Error::Refused(refusal)) if refusal.kind == RefusalKind::NotFound => Vec::new(),
+            study => study?.runs()?,
+        };
+        let mut unmatched = HashMap::<String, usize>::new();
+        known.iter().for_each(|run| *unmatched.entry(identity(run)).or_default() += 1);
+        runs.retain(|past| {
+            let count = unmatched.get_mut(&identity(&past.run)).filter(|count| **count > 0);
+            count.map(|count| *count -= 1).is_none()
+        });
+        // All is checked before anything is sent.
+        let (count, room) = (runs.len(), MAX_MESSAGE_BYTES.saturating_sub(size(spec) + 1024));
+        let (mut batches, mut bytes) = (Vec::<Vec<PastRun>>::new(), usize::MAX / 2);
+        for past in runs {
+            let (own, id) = (size(&past), past.run.id);
+            past.check().map_err(|error| error.at(format!("run {id}")))?;
+            require!(
+                own <= room,
+                "run {id}: with its reports it has {own} bytes; the limit is {room}"
+            );
+            if bytes + own > BATCH_BYTES.min(room) {
+                batches.push(Vec::new());
+                bytes = 0;
+            }
+            bytes += own;
+            batches.last_mut().expect("one was just begun").push(past);
+        }
+        for runs in batches {
+            self.link.ask(Request::Import { spec: spec.clone().into(), runs })?;
+        }
+        Ok(count)
+    }
+}

@@ -1,0 +1,122 @@
+//! `dacd import` and `dacd export`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use dacd_client::{Direction, PastRun, RunState, Spec};
+use dacd_transfer::{Found, Hints};
+use serde::de::{Deserialize, IntoDeserializer, value};
+use serde_json::json;
+
+use crate::cli::Common;
+use crate::output::emit;
+use crate::text;
+
+#[derive(Debug, Args)]
+pub struct Import {
+    /// A CSV table, a journal or SQLite file of Optuna's, a Ray Tune folder, or an export
+    file: PathBuf,
+    /// The study to create, or to add to
+    #[arg(long, value_name = "NAME")]
+    study: String,
+    /// The column or metric that is the score; of Optuna's several objectives, its number
+    #[arg(long, value_name = "COLUMN")]
+    objective: Option<String>,
+    /// maximize or minimize, where neither the file nor the study says
+    #[arg(long, value_parser = direction)]
+    direction: Option<Direction>,
+    /// The study to take from a file that has several
+    #[arg(long, value_name = "NAME")]
+    from_study: Option<String>,
+    /// Take only these parameters
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    parameters: Vec<String>,
+    /// Count runs with fewer steps than the longest as complete, not as stopped early
+    #[arg(long)]
+    any_length: bool,
+}
+
+fn direction(text: &str) -> Result<Direction, value::Error> {
+    Direction::deserialize(text.into_deserializer())
+}
+
+#[derive(Debug, Args)]
+pub struct Export {
+    /// The study's name
+    study: String,
+    /// Write to this file, and not to standard output
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// [default: jsonl with --json or for a file named .jsonl, and else csv]
+    #[arg(long)]
+    format: Option<Format>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// A row for each run
+    Csv,
+    /// A line for each run, with its reports
+    Jsonl,
+}
+
+pub fn import(common: &Common, arguments: Import) -> Result<()> {
+    let Import { file, study, objective, direction, from_study, parameters, any_length } =
+        arguments;
+    let client = common.connect_or_create()?;
+    let exists = client.studies()?.iter().any(|other| other.name == study);
+    let earlier = exists.then(|| client.join(&study)?.summary()).transpose()?;
+    let direction = direction.or(earlier.as_ref().map(|summary| summary.spec.direction));
+    let hints = Hints { objective, direction, from_study, parameters, any_length };
+    let Found { source, spec, mut inferred, mut runs, unfinished } =
+        dacd_transfer::read(&file, &hints)?;
+    let spec = Spec { name: study.clone(), ..spec };
+    let space = earlier.map_or_else(|| spec.check(), |summary| Ok(summary.space))?;
+    inferred.retain(|_| !exists);
+    runs.iter_mut().for_each(|past| space.retype(&mut past.run.config));
+
+    let states = [RunState::Complete, RunState::Failed, RunState::Stopped, RunState::Lost];
+    let states =
+        states.map(|state| (state, runs.iter().filter(|past| past.run.state == state).count()));
+    let is_outside = |past: &&PastRun| {
+        past.run.state == RunState::Complete && !space.allows(&space.completed(&past.run.config))
+    };
+    let (found, outside) = (runs.len(), runs.iter().filter(is_outside).count());
+    let added = client.import(&spec, runs)?;
+    let result = json!({ "study": study, "added": added, "known": found - added, "unfinished": unfinished,
+        "outside": outside, "space": space, "inferred": inferred });
+    common.print(&result, |_| {
+        let states: Vec<_> = states.iter().filter(|(_, count)| *count > 0).map(|(state, count)| format!("{count} {state}")).collect();
+        let mut lines = vec![format!("Read {source}: {}. Added {added} to {study}.", states.join(", "))];
+        lines.extend((added < found).then(|| format!("{} were there already.", found - added)));
+        lines.extend((unfinished > 0).then(|| format!("{unfinished} had not ended, and were left out.")));
+        lines.extend((outside > 0).then(|| format!("{outside} lie outside the space. They inform the models, but are never recommended.")));
+        format!("{}\n\n{}\nNext: {}", lines.join("\n"), text::space(&space, &inferred), common.command_line(&["explain", &study]))
+    })
+}
+
+pub fn export(common: &Common, Export { study, out, format }: Export) -> Result<()> {
+    let study = common.connect()?.join(&study)?;
+    let is_named_so = out
+        .as_ref()
+        .and_then(|out| out.extension())
+        .is_some_and(|end| end == "jsonl" || end == "json");
+    let usual =
+        if is_named_so || (common.json && out.is_none()) { Format::Jsonl } else { Format::Csv };
+    let (spec, runs) = (study.summary()?.spec, study.runs()?);
+    let count = runs.len() as u64;
+    let bytes = match format.unwrap_or(usual) {
+        Format::Csv => dacd_transfer::to_csv(&spec, &runs)?,
+        Format::Jsonl => {
+            let whole =
+                runs.into_iter().map(|run| Ok(PastRun { reports: study.reports(run.id)?, run }));
+            dacd_transfer::to_json_lines(&spec, &whole.collect::<Result<Vec<_>>>()?)
+        }
+    };
+    let Some(out) = out else { return emit(&bytes) };
+    std::fs::write(&out, bytes).with_context(|| out.display().to_string())?;
+    common.print(&json!({ "file": out, "runs": count }), |_| {
+        format!("Wrote {} to {}.", text::counted(count, "run", "runs"), out.display())
+    })
+}

@@ -1,0 +1,141 @@
+//! `dacd import` and `dacd export`.
+
+use dacd_client::{Client, Declaration, Phase, Report, RunRecord, Spec};
+use serde_json::json;
+
+use crate::lab::{Lab, count, unit_spec};
+
+const FILES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/transfer/tests/files");
+
+#[test]
+fn a_history_is_imported_once_through_whichever_file_and_a_bad_one_changes_nothing() {
+    let lab = Lab::new();
+    let first = lab.json(&format!("import {FILES}/optuna-5.1.journal --study s --from-study main"));
+    assert_eq!((&first["added"], &first["unfinished"]), (&json!(24), &json!(1)));
+    let runs = lab.json("runs s");
+    assert_eq!(["complete", "failed", "stopped"].map(|state| count(&runs, state)), [18, 3, 3]);
+    assert_eq!(lab.json(&format!("import {FILES}/optuna-5.1.csv --study s"))["added"], 0);
+
+    lab.write("bad.csv", "rate,reward\n0.01,1\n0.02,oops\n");
+    lab.write("other.csv", "momentum,reward\n0.01,1\n");
+    for (arguments, expected) in [
+        ("bad.csv --study s", "bad.csv: line 3"),
+        ("bad.csv --study new --direction max", "line 3"),
+        ("other.csv --study s", "has no parameter \"momentum\""),
+        ("other.csv --study s --direction minimize", "is to maximize"),
+    ] {
+        let error = lab.error(&format!("import {arguments} --objective reward"));
+        assert!(error.contains(expected), "{error}");
+    }
+    assert_eq!((lab.json("runs s"), lab.json("studies").as_array().unwrap().len()), (runs, 1));
+}
+
+#[test]
+fn an_imported_study_is_explained_refined_and_continued() {
+    let lab = Lab::new();
+    let score = |x: f64| -(x - 0.7f64).powi(2);
+    let row = |index: i32| {
+        let x = f64::from(index * 37 % 101) / 100.0;
+        format!("{x},{},{}\n", f64::from(index * 53 % 97) / 96.0, score(x))
+    };
+    let table =
+        |rows| (0..rows).map(row).fold("x,idle,reward\n".to_string(), |table, row| table + &row);
+    let import = "import runs.csv --study s --objective reward --direction maximize";
+    lab.write("runs.csv", &table(60));
+    assert!(lab.text(import).contains("inferred"));
+    lab.write("runs.csv", &table(90));
+    assert_eq!(lab.json(import)["added"], 30);
+    let explanation = lab.json("explain s");
+    assert!(explanation["reliable"] == true && explanation["runs"] == 90);
+    assert!(lab.json("refine s --apply")["proposals"][1]["to"][0].as_f64().unwrap() > 0.1);
+
+    lab.text("extend s 20");
+    let study = Client::local(lab.data()).unwrap().join("s").unwrap();
+    let mut tried = Vec::new();
+    for run in study.iter().map(Result::unwrap) {
+        tried.push(run.config()["x"].as_f64().unwrap());
+        run.finish(score(tried[tried.len() - 1])).unwrap();
+    }
+    assert!(tried.len() == 20 && (tried[0] - 0.7).abs() < 0.2, "{tried:?}");
+    assert_eq!(study.summary().unwrap().confirmation.unwrap().incumbent.n, 3);
+}
+
+#[test]
+fn runs_imported_in_any_phase_take_none_of_the_studys_budget() {
+    let lab = Lab::new();
+    let _daemon = lab.serve();
+    let spec = Spec::new("s", 30).with("x", Declaration::float(0.0, 1.0).dynamic());
+    let (study, mut trained) = (lab.client().study(&spec).unwrap(), 0);
+    for run in study.iter().map(Result::unwrap) {
+        lab.write("more.csv", &format!("x,reward\n0.5,{trained}e-3\n"));
+        lab.text("import more.csv --study s --objective reward");
+        run.finish(f64::from(trained % 5)).unwrap();
+        trained += 1;
+    }
+    assert_eq!((trained, study.overview().unwrap().finished), (30, 60));
+    let own = |phase| {
+        study.runs().unwrap().iter().filter(|r| r.round.is_some() && r.phase == phase).count()
+    };
+    assert_eq!([Phase::Search, Phase::Control, Phase::Confirm].map(own), [12, 14, 4]);
+
+    // Nor do they replace a confirmed answer. A whole number is read as the real that it is here.
+    let before = study.summary().unwrap();
+    lab.write(
+        "more.csv",
+        &(0..20).fold("x,reward\n".to_string(), |table, i| format!("{table}1,9{i}\n")),
+    );
+    assert_eq!(lab.json("import more.csv --study s --objective reward")["outside"], 0);
+    assert!(study.start().unwrap().is_none());
+    let after = study.summary().unwrap();
+    assert!(before.confirmation.as_ref().unwrap().policy.is_some());
+    assert_eq!((after.best, after.confirmation), (before.best, before.confirmation));
+}
+
+#[test]
+fn an_export_imports_back_with_every_run() {
+    let lab = Lab::new();
+    let client = Client::local(lab.data()).unwrap();
+    let spec = unit_spec("s", 24)
+        .with("rate", Declaration::float(1e-4, 1.0).log().dynamic())
+        .with("name", Declaration::choice(["=cmd()", "plain"]));
+    let study = client.study(&spec).unwrap();
+    for mut run in study.iter().map(Result::unwrap) {
+        (0..3).for_each(|step| _ = run.report(Report::at(step).metric("m", 0.5)).unwrap());
+        let score = if run.id().0 == 2 { f64::NAN } else { run.seed() as f64 };
+        run.finish(score).unwrap();
+    }
+    let stays = |run: RunRecord| RunRecord { policy: None, round: None, ..run };
+    let expected: Vec<_> = study.runs().unwrap().into_iter().map(stays).collect();
+    for name in ["all.csv", "all.jsonl"] {
+        lab.text(&format!("export s --out {name}"));
+        assert_eq!(lab.json(&format!("import {name} --study s"))["added"], 0);
+        lab.text(&format!("import {name} --study {name}"));
+        let copy = client.join(name).unwrap();
+        assert_eq!(copy.runs().unwrap(), expected);
+        assert_eq!(copy.summary().unwrap().spec.space, spec.space);
+        lab.text(&format!("extend {name} 20"));
+        assert_eq!(copy.iter().map(|run| run.unwrap().finish(1.0).unwrap()).count(), 20);
+    }
+    let copy = client.join("all.jsonl").unwrap();
+    assert!(
+        expected.iter().all(|run| copy.reports(run.id).unwrap() == study.reports(run.id).unwrap())
+    );
+    assert_eq!(lab.text("export s"), std::fs::read_to_string(lab.path("all.csv")).unwrap());
+}
+
+#[test]
+fn a_run_that_had_no_use_for_a_parameter_can_be_the_best() {
+    let lab = Lab::new();
+    let rows = (0..30).map(|i| {
+        if i % 2 == 0 { format!("sgd,{i}e-2,{i}e-3\n") } else { format!("adam,,{}e-3\n", 900 + i) }
+    });
+    lab.write(
+        "runs.csv",
+        &rows.fold("optimiser,momentum,reward\n".to_string(), |table, row| table + &row),
+    );
+    lab.text("import runs.csv --study s --objective reward --direction maximize");
+    assert_eq!(
+        lab.json("show s")["best"]["config"],
+        json!({ "optimiser": "adam", "momentum": 0.14 })
+    );
+}
