@@ -2,6 +2,7 @@
 
 mod arms;
 mod chain;
+mod fanova;
 mod forest;
 mod gp;
 mod kernel;
@@ -12,6 +13,7 @@ pub mod stats;
 
 pub use arms::{ArmData, ArmForest, FOLDS, Observation, Smoothing, Validation};
 pub use chain::{Move, chain_values};
+pub use fanova::main_effects;
 pub use forest::{Forest, Node, Tree};
 pub use gp::{Gp, Prediction};
 pub use linear::{Linear, WeightPrior};

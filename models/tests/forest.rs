@@ -1,6 +1,6 @@
 //! The forest against known functions, and TreeSHAP against the definition of Shapley values.
 
-use dacd_models::{Forest, Node, Random, Tree, shap_values, stats, stream};
+use dacd_models::{Forest, Node, Random, Tree, main_effects, shap_values, stats, stream};
 use rand::RngExt;
 
 fn cube(rows: usize, columns: usize, random: &mut Random) -> Vec<Vec<f64>> {
@@ -99,4 +99,27 @@ fn out_of_bag_predictions_know_nothing_of_their_own_noise() {
     let in_bag: Vec<_> = points.iter().map(|point| forest.predict(point)).collect();
     assert!(stats::correlation(&in_bag, &noise) > 0.6);
     assert!(stats::correlation(&forest.out_of_bag, &noise).abs() < 0.15);
+}
+
+#[test]
+fn main_effects_match_the_definition_over_every_combination_of_values() {
+    let mut random = stream(3, 0);
+    let (points, owners) = (cube(300, 4, &mut random), [0, 1, 1, 2]);
+    let targets: Vec<_> = points.iter().map(|p| p[0] * p[1] + (p[2] - p[3]).abs() + 5.0).collect();
+    let forest = Forest::fit(&points, &targets, 1, &mut random);
+    let (sample, count) = (&points[..9], 9usize);
+    let choices = |cell: usize| [cell % count, cell / count % count, cell / count / count];
+    let predict = |cell| {
+        forest.predict(&[0, 1, 2, 3].map(|column| sample[choices(cell)[owners[column]]][column]))
+    };
+    let grid: Vec<f64> = (0..count.pow(3)).map(predict).collect();
+    let variance = |values: &[f64]| stats::variance(values) * (1.0 - 1.0 / values.len() as f64);
+    for (player, share) in main_effects(&forest, sample, &owners).into_iter().enumerate() {
+        let given = |value| {
+            let cells = (0..grid.len()).filter(|&cell| choices(cell)[player] == value);
+            stats::mean(&cells.map(|cell| grid[cell]).collect::<Vec<_>>())
+        };
+        let expected = variance(&(0..count).map(given).collect::<Vec<_>>()) / variance(&grid);
+        assert!(expected > 0.0 && (share - expected).abs() < 1e-9, "{share} {expected}");
+    }
 }

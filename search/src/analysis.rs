@@ -40,11 +40,7 @@ impl Row<'_> {
 pub(crate) struct Analysis<'a> {
     pub explanation: Explanation,
     pub rows: Vec<Row<'a>>,
-}
-
-/// Ranks the parameters by their effect on the search runs' scores.
-pub fn explain(history: &History, random: &mut Random) -> Explanation {
-    analyse(history, random).explanation
+    pub forests: Vec<Forest>,
 }
 
 pub(crate) fn analyse<'a>(history: &'a History, random: &mut Random) -> Analysis<'a> {
@@ -87,13 +83,15 @@ pub(crate) fn analyse<'a>(history: &'a History, random: &mut Random) -> Analysis
     let reason = doubt(&gains, &predictions, test_r2);
     let explanation = Explanation {
         importance: history.space.parameters().keys().enumerate().map(importance).collect(),
+        measures: Default::default(),
+        disagreements: Vec::new(),
         test_mse,
         test_r2,
         reliable: reason.is_none(),
         reason,
         runs: gains.len(),
     };
-    Analysis { explanation, rows }
+    Analysis { explanation, rows, forests }
 }
 
 /// Deals runs into folds, with the repeats of a configuration in the same one. Also counts the

@@ -10,9 +10,11 @@ mod parzen;
 mod refine;
 mod sampler;
 mod tpe;
+mod trust;
 
-pub use analysis::{MIN_RUNS, explain};
+pub use analysis::MIN_RUNS;
 pub use headroom::is_exhausted;
 pub use incumbent::incumbent;
 pub use refine::refine;
 pub use sampler::{sample, sample_after};
+pub use trust::explain;

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use dacd_client::{Explanation, Overview, Proposal, RunRecord, Value, Version};
-use dacd_study::{BoundChange, readable};
+use dacd_study::{BoundChange, Measures, readable};
 
 use super::Column::{Number, Prose, Text};
 use super::{alike, cause_line, table};
 
 /// The longest bar of an importance, in characters.
-const BAR: f64 = 32.0;
+const BAR: f64 = 20.0;
 
 fn optional(number: Option<f64>) -> String {
     number.map(readable).unwrap_or_default()
@@ -126,9 +126,14 @@ pub fn explanation(explanation: &Explanation) -> String {
     let greatest = ranked.first().map_or(0.0, |(_, importance)| **importance);
     let number = alike(greatest);
     let row = |(name, &importance): (&String, &f64)| {
+        let Measures { ci, fanova, correlation } = explanation.measures[name];
         vec![
             name.clone(),
             number(importance),
+            ci.map(|[low, high]| format!("{} to {}", number(low), number(high)))
+                .unwrap_or_default(),
+            format!("{:.0}%", 100.0 * fanova),
+            correlation.map(|r| format!("{r:+.2}")).unwrap_or_default(),
             "█".repeat((BAR * importance / greatest).round() as usize),
         ]
     };
@@ -141,8 +146,16 @@ pub fn explanation(explanation: &Explanation) -> String {
             optional(explanation.test_mse),
         ),
     };
-    table(&[Text("parameter"), Number("mean |SHAP|"), Text("")], ranked.into_iter().map(row))
-        + &trust
+    let columns = [
+        Text("parameter"),
+        Number("mean |SHAP|"),
+        Number("95% interval"),
+        Number("fANOVA"),
+        Number("correlation"),
+        Text(""),
+    ];
+    let disagreements = explanation.disagreements.iter().map(|sentence| format!("\n{sentence}."));
+    table(&columns, ranked.into_iter().map(row)) + &trust + &disagreements.collect::<String>()
 }
 
 pub fn range(values: &[Value]) -> String {

@@ -78,6 +78,10 @@ pub struct Confirmation {
 pub struct Explanation {
     /// Each parameter's mean absolute SHAP value, in units of the score.
     pub importance: BTreeMap<String, f64>,
+    /// How sure each is, and what other measures say.
+    pub measures: BTreeMap<String, Measures>,
+    /// Where the measures disagree and what that suggests, in sentences; none unless it is reliable.
+    pub disagreements: Vec<String>,
     /// The forest's mean squared error on held-out runs, over five 80:20 splits.
     pub test_mse: Option<f64>,
     /// The share of the held-out scores' variance that the forest explains.
@@ -88,6 +92,17 @@ pub struct Explanation {
     pub reason: Option<String>,
     /// How many search runs it rests on.
     pub runs: usize,
+}
+
+/// What stands beside one parameter's importance.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Measures {
+    /// The importance's 95% interval, if there are enough runs for one.
+    pub ci: Option<[f64; 2]>,
+    /// The share of the forest's variance that the parameter explains alone.
+    pub fanova: f64,
+    /// Its correlation with the score; none for more than two choices.
+    pub correlation: Option<f64>,
 }
 
 /// What to do with a parameter's bounds.

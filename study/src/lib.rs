@@ -18,7 +18,8 @@ mod value;
 
 pub use declaration::Declaration;
 pub use findings::{
-    Action, Best, BoundChange, Confirmation, Estimate, Explanation, Proposal, Verdict, Winner,
+    Action, Best, BoundChange, Confirmation, Estimate, Explanation, Measures, Proposal, Verdict,
+    Winner,
 };
 pub use history::{History, Outcome};
 pub use instance::{Instance, Instances};

@@ -3,6 +3,7 @@
 use dacd_search::{explain, incumbent, refine};
 use dacd_study::SamplerName::{Random, Tpe};
 use dacd_study::{Action, Config, Proposal};
+use rand::RngExt;
 
 use crate::{add, history, number, search};
 
@@ -153,4 +154,57 @@ fn proposals_keep_the_incumbent_and_the_limits() {
             }
         }
     }
+}
+
+#[test]
+fn intervals_hold_the_true_importance_and_the_other_measures_their_closed_forms() {
+    let mut held = 0;
+    for seed in 0..20 {
+        let mut history =
+            history("space.x = { low = 0, high = 1 }\nspace.y = { low = 0, high = 1 }");
+        let mut random = search(&mut history, Random, (200, 0.5, seed), |config| {
+            8.0 * number(config, "x") - 4.0 * number(config, "y")
+        });
+        let explanation = explain(&history, &mut random);
+        assert_eq!(explanation.disagreements, [""; 0]);
+        for (name, importance, share, correlation) in
+            [("x", 2.0, 0.8, 0.88), ("y", 1.0, 0.2, -0.44)]
+        {
+            let measures = explanation.measures[name];
+            let [low, high] = measures.ci.unwrap();
+            held += usize::from((low..high).contains(&importance));
+            assert!(high - low < 0.9 && (measures.fanova - share).abs() < 0.12, "{measures:?}");
+            assert!((measures.correlation.unwrap() - correlation).abs() < 0.2, "{measures:?}");
+        }
+    }
+    assert!(held >= 35, "{held} of 40");
+}
+
+#[test]
+fn it_says_where_shap_fanova_and_correlation_disagree() {
+    let names = ["bowl", "echo", "slope", "u", "v"];
+    let space = names.map(|name| format!("space.{name} = {{ low = -1, high = 1 }}")).join("\n");
+    let (mut history, mut random) = (history(&space), dacd_models::stream(0, 0));
+    for _ in 0..1000 {
+        let [bowl, noise, slope, u, v] = [(); 5].map(|()| random.random_range(-1.0..1.0f64));
+        let values = [bowl, 0.6 * slope + 0.4 * noise, slope, u, v].map(Into::into);
+        let score = slope - 2.0 * bowl * bowl + 1.2 * (u * v).signum();
+        add(&mut history, names.map(String::from).into_iter().zip(values).collect(), Some(score));
+    }
+    let explanation = explain(&history, &mut random);
+    let expected = [
+        "bowl matters but does not correlate",
+        "echo correlates with the score but does not matter",
+        "u matters",
+        "v matters",
+    ];
+    let found = &explanation.disagreements;
+    assert!(
+        found.len() == 4 && found.iter().zip(expected).all(|(a, b)| a.starts_with(b)),
+        "{explanation:?}"
+    );
+    assert!(
+        found.iter().any(|sentence| sentence.contains("together with others")),
+        "{explanation:?}"
+    );
 }

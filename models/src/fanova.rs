@@ -1,0 +1,93 @@
+//! Functional ANOVA of a forest: the share of its variance that each player explains alone.
+//!
+//! Players are taken to vary independently, each over the values that it has in a sample of points.
+//! Unlike a uniform box, that suits a player of several columns, and leaves out what was never tried.
+
+use crate::forest::{Forest, Tree};
+
+/// A set of the sample's points.
+type Points = u128;
+
+/// Each player's main effect, as a share of the variance, averaged over the trees that vary.
+/// `owners` gives every column's player. It uses up to 128 of the points, evenly spaced.
+pub fn main_effects(forest: &Forest, points: &[Vec<f64>], owners: &[usize]) -> Vec<f64> {
+    let count = points.len().min(Points::BITS as usize);
+    let sample: Vec<_> =
+        (0..count).map(|index| &points[index * points.len() / count][..]).collect();
+    let players = owners.iter().max().map_or(0, |last| last + 1);
+    let (mut shares, mut trees) = (vec![0.0; players], 0.0);
+    for tree in forest.trees.iter().filter(|_| count > 0) {
+        let mut walk = Walk {
+            tree,
+            owners,
+            sample: &sample,
+            all: Points::MAX >> (Points::BITS as usize - count),
+            passing: Vec::new(),
+            moments: [0.0; 2],
+            marginals: vec![vec![0.0; count]; players],
+        };
+        walk.visit(0);
+        let variance = walk.moments[1] - walk.moments[0].powi(2);
+        if variance > 1e-12 * walk.moments[1] {
+            trees += 1.0;
+            for (share, marginal) in shares.iter_mut().zip(walk.marginals) {
+                *share +=
+                    marginal.iter().map(|lead| lead * lead).sum::<f64>() / count as f64 / variance;
+            }
+        }
+    }
+    shares.iter().map(|share| share / f64::max(trees, 1.0)).collect()
+}
+
+struct Walk<'a> {
+    tree: &'a Tree,
+    owners: &'a [usize],
+    sample: &'a [&'a [f64]],
+    all: Points,
+    /// Each player that the path has split on, with the points whose value of it passes those splits.
+    passing: Vec<(usize, Points)>,
+    /// The mean of the prediction and of its square, both from the root's value.
+    moments: [f64; 2],
+    /// For each player and point, how far knowing that one value moves the mean prediction.
+    marginals: Vec<Vec<f64>>,
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, index: usize) {
+        let node = self.tree.nodes[index];
+        if node.right == 0 {
+            return self.add_leaf(node.value - self.tree.nodes[0].value);
+        }
+        let (player, length) = (self.owners[node.column], self.passing.len());
+        let place = self.passing.iter().position(|(other, _)| *other == player).unwrap_or(length);
+        if place == length {
+            self.passing.push((player, self.all));
+        }
+        let goes_left = |(bit, point): (usize, &&[f64])| {
+            Points::from(point[node.column] <= node.threshold) << bit
+        };
+        let (before, left) =
+            (self.passing[place].1, self.sample.iter().enumerate().map(goes_left).sum::<Points>());
+        for (child, points) in [(index + 1, before & left), (node.right, before & !left)] {
+            self.passing[place].1 = points;
+            if points != 0 {
+                self.visit(child);
+            }
+        }
+        self.passing[place].1 = before;
+        self.passing.truncate(length);
+    }
+
+    fn add_leaf(&mut self, value: f64) {
+        let share = |points: Points| f64::from(points.count_ones()) / self.sample.len() as f64;
+        let weighted =
+            value * self.passing.iter().map(|&(_, points)| share(points)).product::<f64>();
+        self.moments = [self.moments[0] + weighted, self.moments[1] + weighted * value];
+        for &(player, points) in &self.passing {
+            let leads = [-weighted, weighted / share(points) - weighted];
+            for (bit, marginal) in self.marginals[player].iter_mut().enumerate() {
+                *marginal += leads[(points >> bit & 1) as usize];
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The explanation with its doubts: an interval for each importance, two other measures beside it,
+//! and where the three disagree.
+
+use dacd_models::stats::{self, Student};
+use dacd_models::{Random, main_effects};
+use dacd_study::{Domain, Explanation, History, Measures, Parameter};
+
+use crate::analysis::{Analysis, Row, analyse};
+
+const ERROR_RATE: f64 = 0.05;
+/// By any measure, a parameter is major from this share of the greatest, and minor below that.
+const MAJOR: f64 = 0.5;
+const MINOR: f64 = 0.2;
+/// The standard errors, `1/√n`, below which a correlation may be chance, and above which it is not.
+const SIGNIFICANCE: [f64; 2] = [2.0, 3.3];
+
+/// Ranks the parameters by their effect on the search runs' scores.
+pub fn explain(history: &History, random: &mut Random) -> Explanation {
+    let Analysis { mut explanation, rows, forests } = analyse(history, random);
+    let (space, owners) = (&history.space, history.space.owners());
+    let points: Vec<_> = rows.iter().map(|row| space.encode(&row.run.config)).collect();
+    let effects: Vec<_> =
+        forests.iter().map(|forest| main_effects(forest, &points, &owners)).collect();
+    for (index, (name, parameter)) in space.parameters().iter().enumerate() {
+        let importance = explanation.importance[name];
+        let measures = Measures {
+            ci: margin(&rows, index)
+                .map(|margin| [(importance - margin).max(0.0), importance + margin]),
+            fanova: effects
+                .iter()
+                .fold(0.0, |sum, shares| sum + shares[index] / effects.len() as f64),
+            correlation: correlation(history, &rows, name, parameter),
+        };
+        explanation.measures.insert(name.clone(), measures);
+    }
+    if explanation.reliable {
+        explanation.disagreements = disagreements(&explanation, rows.len());
+    }
+    explanation
+}
+
+/// An importance's margin of error: from the runs that the forests learned from, by the jackknife
+/// over folds, and from the runs that it is a mean over.
+fn margin(rows: &[Row], index: usize) -> Option<f64> {
+    let sizes =
+        |effect: &dyn Fn(&Row) -> f64| rows.iter().map(|row| effect(row).abs()).collect::<Vec<_>>();
+    let folds = rows.first()?.shap.len();
+    let pseudo_value =
+        |fold: usize| (folds - 1) as f64 * stats::mean(&sizes(&|row| row.shap[fold][index]));
+    let learning = Student::of(&(0..folds).map(pseudo_value).collect::<Vec<_>>())?;
+    let averaging = Student::of(&sizes(&|row| row.effect(index)))?;
+    Some(learning.margin(ERROR_RATE).hypot(averaging.margin(ERROR_RATE)))
+}
+
+/// Pearson's correlation with the score, on the parameter's own scale. More than two choices have no order.
+fn correlation(history: &History, rows: &[Row], name: &str, parameter: &Parameter) -> Option<f64> {
+    let pair = |row: &Row| {
+        let place = parameter.axis().unit(parameter.number(row.run.config.get(name)?)?);
+        Some((place, history.direction.orient(row.gain)))
+    };
+    let (places, scores): (Vec<_>, Vec<_>) = rows.iter().filter_map(pair).unzip();
+    let is_ordered = !matches!(&parameter.domain, Domain::Choice(choices) if choices.len() > 2);
+    (is_ordered && places.len() > 2).then(|| stats::correlation(&places, &scores))
+}
+
+fn disagreements(explanation: &Explanation, runs: usize) -> Vec<String> {
+    // The root of a share of variance is in proportion to the size of an effect, as the others are.
+    let sizes = |name: &String| {
+        let Measures { fanova, correlation, .. } = explanation.measures[name];
+        [explanation.importance[name], fanova.sqrt(), correlation.unwrap_or(0.0).abs()]
+    };
+    let names = explanation.importance.keys();
+    let greatest =
+        [0, 1, 2].map(|which| names.clone().map(|name| sizes(name)[which]).fold(0.0, f64::max));
+    let judge = |name: &String| {
+        let [shap, fanova, line] = [0, 1, 2].map(|which| sizes(name)[which] / greatest[which]);
+        let evidence =
+            explanation.measures[name].correlation.map(|r| r.abs() * (runs as f64).sqrt());
+        let finding = if shap >= MAJOR && fanova < MINOR {
+            "matters by SHAP but not by fANOVA, so it acts mostly together with others"
+        } else if shap < MINOR && fanova >= MAJOR {
+            "matters by fANOVA but not by SHAP, so its effect lies where few runs were"
+        } else if shap >= MAJOR && evidence.is_some_and(|evidence| evidence < SIGNIFICANCE[0]) {
+            "matters but does not correlate with the score, so its effect is not a steady rise or fall"
+        } else if shap < MINOR && line >= MAJOR && evidence.is_some_and(|e| e > SIGNIFICANCE[1]) {
+            "correlates with the score but does not matter, so it may only have moved with one that does"
+        } else {
+            return None;
+        };
+        Some(format!("{name} {finding}"))
+    };
+    names.clone().filter_map(judge).collect()
+}
