@@ -1,5 +1,5 @@
 //! Residual search on made-up problems whose noise is as large as their effects, as in RL. The
-//! learner's constants are chosen on these: `cargo bench --bench schedules [-- PROBLEMS]`.
+//! learner's constants are chosen on these: `cargo bench --bench schedules`.
 
 #[expect(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/engine/simulator.rs"]
@@ -110,11 +110,10 @@ impl Problem {
 }
 
 fn main() {
-    let count = std::env::args().find_map(|word| word.parse().ok()).unwrap_or(120);
     println!(
         "| Parameters | Runs | Problems | Best constants | Winner | Best schedule |\n|---|---|---|---|---|---|"
     );
-    for (parameters, runs, count) in [(4, 256, count), (9, 512, count / 6)] {
+    for (parameters, runs, count) in [(4, 256, 100), (9, 512, 24)] {
         let results: Vec<_> =
             (0..count).map(|seed| Problem::new(parameters, seed).tune(runs, seed)).collect();
         let [held, winner, best] = [0, 1, 2]

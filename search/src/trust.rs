@@ -1,11 +1,14 @@
 //! The explanation with its doubts: an interval for each importance, two other measures beside it,
 //! and where the three disagree.
 
+use std::collections::HashSet;
+
 use dacd_models::stats::{self, Student};
 use dacd_models::{Random, main_effects};
 use dacd_study::{Domain, Explanation, History, Measures, Parameter};
 
 use crate::analysis::{Analysis, Row, analyse};
+use crate::cube::identity;
 
 const ERROR_RATE: f64 = 0.05;
 /// By any measure, a parameter is major from this share of the greatest, and minor below that.
@@ -34,7 +37,9 @@ pub fn explain(history: &History, random: &mut Random) -> Explanation {
         explanation.measures.insert(name.clone(), measures);
     }
     if explanation.reliable {
-        explanation.disagreements = disagreements(&explanation, rows.len());
+        // Repeats of a configuration are no further evidence of a correlation.
+        let distinct: HashSet<_> = points.iter().map(|point| identity(point)).collect();
+        explanation.disagreements = disagreements(&explanation, distinct.len());
     }
     explanation
 }

@@ -87,7 +87,10 @@ def with_ray(scratch):
     from ray import tune
 
     ray.init(num_cpus=1, include_dashboard=False)
-    space = {"rate": tune.loguniform(1e-5, 1e-1), "net": {"width": tune.grid_search([16, 32, 64, 128])}}
+    space = {
+        "rate": tune.loguniform(1e-5, 1e-1),
+        "net": {"width": tune.grid_search([16, 32, 64, 128])},
+    }
     run = tune.RunConfig(name="ray", storage_path=scratch, verbose=0)
     short = tune.TuneConfig(trial_dirname_creator=lambda trial: f"trainable_{trial.trial_id}")
     tune.Tuner(trainable, param_space=space, run_config=run, tune_config=short).fit()
