@@ -46,6 +46,10 @@ fn filled(record: &StringRecord) -> usize {
     record.iter().filter(|cell| !cell.is_empty()).count()
 }
 
+pub fn cell(row: &StringRecord, column: usize) -> &str {
+    row.get(column).unwrap_or_default()
+}
+
 pub fn line(record: &StringRecord) -> u64 {
     record.position().map_or(0, csv::Position::line)
 }
