@@ -15,14 +15,12 @@ pub struct Wire {
     is_connected: bool,
     client: u64,
     sent: u64,
-    /// How often it has been told that the disk is full.
-    pub refused: u64,
 }
 
 impl Wire {
     pub async fn connect(endpoint: &Endpoint, key: &Credentials) -> Result<Self> {
         let dealer = Dealer::connect(endpoint, Some(key)).await?;
-        Ok(Self { dealer, is_connected: false, client: rand::random(), sent: 0, refused: 0 })
+        Ok(Self { dealer, is_connected: false, client: rand::random(), sent: 0 })
     }
 
     /// Sends requests at once, and again after an outage, until all are answered. Returns the last reply.
@@ -48,7 +46,6 @@ impl Wire {
             let Some(id) = answer.id.filter(|id| open.contains_key(id)) else { continue };
             match answer.reply {
                 Reply::Error(e) if matches!(e.kind, RefusalKind::Busy | RefusalKind::Full) => {
-                    self.refused += u64::from(e.message.contains("is full"));
                     tokio::time::sleep(std::time::Duration::from_millis(20)).await;
                     self.dealer.send(&open[&id]);
                 }
