@@ -231,7 +231,11 @@ impl Common {
 
     /// Connects, creating the data folder if need be.
     pub fn connect_or_create(&self) -> Result<Client> {
-        Ok(match self.place()? {
+        self.connect_to(self.place()?)
+    }
+
+    fn connect_to(&self, place: Place) -> Result<Client> {
+        Ok(match place {
             Place::Daemon(endpoint) => Client::connect_with(Some(endpoint), self.key.clone()),
             Place::Folder(folder) => Client::local(folder),
         }?)
@@ -239,7 +243,7 @@ impl Common {
 
     /// Connects to a history that exists.
     pub fn connect(&self) -> Result<Client> {
-        self.existing_place().and_then(|_| self.connect_or_create())
+        self.connect_to(self.existing_place()?)
     }
 
     /// A command line, ready to paste, that works on the same daemon or folder as this one.

@@ -48,8 +48,7 @@ impl Dial {
 fn filter(level: Option<Level>, default: &str) -> Result<Targets> {
     let setting = level.map(|level| level.0.to_string()).or(std::env::var("DACD_LOG").ok());
     let setting = setting.unwrap_or(default.into());
-    let filter: Targets = setting.parse().with_context(|| format!("DACD_LOG={setting}"))?;
-    Ok(filter)
+    setting.parse().with_context(|| format!("DACD_LOG={setting}"))
 }
 
 pub fn start(level: Option<Level>, default: &'static str, format: Format) -> Result<Dial> {

@@ -86,14 +86,18 @@ pub fn import(common: &Common, arguments: Import) -> Result<()> {
     let added = client.import(&spec, runs)?;
     let result = json!({ "study": study, "added": added, "known": found - added, "unfinished": unfinished,
         "outside": outside, "space": space, "inferred": inferred });
-    common.print(&result, |_| {
-        let states: Vec<_> = states.iter().filter(|(_, count)| *count > 0).map(|(state, count)| format!("{count} {state}")).collect();
-        let mut lines = vec![format!("Read {source}: {}. Added {added} to {study}.", states.join(", "))];
-        lines.extend((added < found).then(|| format!("{} were there already.", found - added)));
-        lines.extend((unfinished > 0).then(|| format!("{unfinished} had not ended, and were left out.")));
-        lines.extend((outside > 0).then(|| format!("{outside} lie outside the space. They inform the models, but are never recommended.")));
-        format!("{}\n\n{}\nNext: {}", lines.join("\n"), text::space(&space, &inferred), common.command_line(&["explain", &study]))
-    })
+    let states = states.iter().filter(|(_, count)| *count > 0);
+    let states: Vec<_> = states.map(|(state, count)| format!("{count} {state}")).collect();
+    let mut said = format!("Read {source}: {}. Added {added} to {study}.\n", states.join(", "));
+    for (count, note) in [
+        (found - added, "were there already"),
+        (unfinished, "had not ended, and were left out"),
+        (outside, "lie outside the space. They inform the models, but are never recommended"),
+    ] {
+        said.extend((count > 0).then(|| format!("{count} {note}.\n")));
+    }
+    let next = common.command_line(&["explain", &study]);
+    common.print(&result, |_| format!("{said}\n{}\nNext: {next}", text::space(&space, &inferred)))
 }
 
 pub fn export(common: &Common, Export { study, out, format }: Export) -> Result<()> {

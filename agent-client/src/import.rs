@@ -40,7 +40,7 @@ impl Client {
         });
         // All is checked before anything is sent.
         let (count, room) = (runs.len(), MAX_MESSAGE_BYTES.saturating_sub(size(spec) + 1024));
-        let (mut batches, mut bytes) = (Vec::<Vec<PastRun>>::new(), usize::MAX / 2);
+        let (mut batches, mut bytes) = (Vec::<Vec<PastRun>>::new(), 0);
         for past in runs {
             let (own, id) = (size(&past), past.run.id);
             past.check().map_err(|error| error.at(format!("run {id}")))?;
@@ -48,12 +48,16 @@ impl Client {
                 own <= room,
                 "run {id}: with its reports it has {own} bytes; the limit is {room}"
             );
-            if bytes + own > BATCH_BYTES.min(room) {
-                batches.push(Vec::new());
-                bytes = 0;
+            match batches.last_mut() {
+                Some(batch) if bytes + own <= BATCH_BYTES.min(room) => {
+                    batch.push(past);
+                    bytes += own;
+                }
+                _ => {
+                    batches.push(vec![past]);
+                    bytes = own;
+                }
             }
-            bytes += own;
-            batches.last_mut().expect("one was just begun").push(past);
         }
         for runs in batches {
             self.link.ask(Request::Import { spec: spec.clone().into(), runs })?;

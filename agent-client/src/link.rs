@@ -157,12 +157,21 @@ impl Link {
         }
     }
 
-    fn exchange(&self, request: Request, patience: Option<Duration>) -> Result<Reply, Error> {
-        check_interrupt()?;
+    /// Sends a request, and withdraws it if `wait` gives up on the answer.
+    fn post(
+        &self,
+        request: Request,
+        wait: impl FnOnce(&Connection, &Receiver<Reply>) -> Result<Reply, Error>,
+    ) -> Result<Reply, Error> {
         let connection = self.connection()?;
         let (id, reply) = connection.post(request)?;
-        let answer = self.wait(&connection, &reply, patience);
+        let answer = wait(&connection, &reply);
         accept(answer.inspect_err(|_| connection.send(Command::Withdraw(id, reply)))?)
+    }
+
+    fn exchange(&self, request: Request, patience: Option<Duration>) -> Result<Reply, Error> {
+        check_interrupt()?;
+        self.post(request, |connection, reply| self.wait(connection, reply, patience))
     }
 
     /// Asks a question.
@@ -172,11 +181,8 @@ impl Link {
 
     /// Asks, and gives up after a while even if the daemon is there.
     pub fn ask_within(&self, request: Request, deadline: Duration) -> Result<Reply, Error> {
-        let connection = self.connection()?;
-        let (id, reply) = connection.post(request)?;
-        let answer =
-            reply.recv_timeout(deadline).map_err(|_| Error::Silent(self.endpoint().clone()));
-        accept(answer.inspect_err(|_| connection.send(Command::Withdraw(id, reply)))?)
+        let silent = |_| Error::Silent(self.endpoint().clone());
+        self.post(request, |_, reply| reply.recv_timeout(deadline).map_err(silent))
     }
 
     /// An id that no request has.

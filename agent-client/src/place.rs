@@ -47,10 +47,11 @@ impl Place {
         // A client of a folder would take it over while the user's service restarts.
         let is_by_hand =
             || !user.as_deref().is_some_and(Path::exists) && own.as_deref().is_ok_and(is_served);
-        let is_chosen = setting("DACD_DATA").is_some() || is_by_hand();
+        let is_chosen = || setting("DACD_DATA").is_some() || is_by_hand();
         let can_enter = |folder: &Path| folder.is_dir() && access(folder, Access::EXEC_OK).is_ok();
-        let mut sockets = user.into_iter().chain([Path::new("/run").join(SERVICE_SOCKET)]);
-        match sockets.find(|socket| !is_chosen && socket.parent().is_some_and(can_enter)) {
+        let mut sockets = user.iter().cloned().chain([Path::new("/run").join(SERVICE_SOCKET)]);
+        match sockets.find(|socket| socket.parent().is_some_and(can_enter)).filter(|_| !is_chosen())
+        {
             Some(socket) => Ok(Self::Daemon(Endpoint::at(&socket)?)),
             None => own.map(Self::Folder),
         }
