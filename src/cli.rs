@@ -26,17 +26,11 @@ pub enum Command {
     /// Do the whole job on a built-in task
     Demo(Demo),
     /// Run the built-in trainer, alone or for a study
-    Train(Train),
+    Train(crate::train::Train),
     /// Tune any program: values go in as arguments, and scores come back on its output
     Run(crate::run::Arguments),
     /// Create a study from a TOML file
-    Create {
-        /// The study file
-        file: PathBuf,
-        /// Change the study if it exists with another spec
-        #[arg(long)]
-        update: bool,
-    },
+    Create(crate::create::Create),
     /// List the studies
     Studies,
     /// Summarise a study: what to use, how good it is, and how sure that is
@@ -52,11 +46,12 @@ pub enum Command {
         #[arg(long)]
         deployed: bool,
     },
-    /// Rank the parameters by how much they matter
-    Explain {
-        /// The study's name
-        study: String,
-    },
+    /// Rank the parameters by how much they matter, and draw why
+    Explain(crate::explain::Explain),
+    /// Set studies side by side, and print the record that a paper needs
+    Compare(crate::compare::Compare),
+    #[command(flatten)]
+    Browse(crate::browse::Command),
     /// Propose new bounds
     Refine {
         /// The study's name
@@ -145,40 +140,6 @@ pub struct Demo {
     /// Training processes [default: one for each core, up to 8]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub workers: Option<u16>,
-}
-
-#[derive(Debug, Args)]
-pub struct Train {
-    /// A built-in task; not for a study whose instances name its tasks
-    #[arg(long, value_name = "T", required_unless_present_any = ["map", "study"], value_parser = PossibleValuesParser::new(Task::NAMES))]
-    pub task: Option<String>,
-    /// A file with a maze of your own, in place of a task
-    #[arg(long, value_name = "FILE", conflicts_with = "task")]
-    pub map: Option<PathBuf>,
-    /// The run's seed [default: 0]; a study chooses its own, except under --deploy
-    #[arg(long, value_name = "S")]
-    pub seed: Option<u64>,
-    /// Change a setting; a list is written [64,64]
-    #[arg(long, value_name = "NAME=VALUE")]
-    pub set: Vec<String>,
-    /// The run's length [default: the study's or the policy's, or else the task's]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=1_000_000_000))]
-    pub steps: Option<u64>,
-    /// Work for this study until it is over
-    #[arg(long, value_name = "NAME")]
-    pub study: Option<String>,
-    /// Run the study's winner once instead
-    #[arg(long, requires = "study", group = "steered")]
-    pub deploy: bool,
-    /// Follow a file from `dacd policy --out`, with no daemon
-    #[arg(long, value_name = "FILE", conflicts_with = "study", group = "steered")]
-    pub policy: Option<PathBuf>,
-    /// Tell the policy a feature of this task
-    #[arg(long, value_name = "NAME=VALUE", requires = "steered")]
-    pub feature: Vec<String>,
-    /// Stop when standard input closes, so as not to outlive the process that started this one
-    #[arg(long, hide = true)]
-    pub tethered: bool,
 }
 
 #[derive(Debug, Args)]

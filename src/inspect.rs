@@ -1,29 +1,9 @@
 //! The commands that make one request and print its answer.
 
-use std::path::Path;
-
-use anyhow::{Context, Result, bail};
-use dacd_client::Spec;
+use anyhow::{Result, bail};
 
 use crate::cli::Common;
 use crate::text;
-
-/// Reads and checks a study file.
-pub fn read_spec(file: &Path) -> Result<Spec> {
-    let read = || -> Result<Spec> {
-        let spec = Spec::from_toml(&std::fs::read_to_string(file)?)?;
-        spec.check()?;
-        Ok(spec)
-    };
-    read().with_context(|| file.display().to_string())
-}
-
-pub fn create(common: &Common, file: &Path, update: bool) -> Result<()> {
-    let spec = read_spec(file)?;
-    let client = common.connect_or_create()?;
-    let study = if update { client.update(&spec) } else { client.study(&spec) }?;
-    common.print(&study.summary()?, text::summary)
-}
 
 pub fn studies(common: &Common) -> Result<()> {
     common.print(&common.connect()?.studies()?, |studies| text::studies(studies))
@@ -37,10 +17,6 @@ pub fn runs(common: &Common, study: &str, deployed: bool) -> Result<()> {
     let study = common.connect()?.join(study)?;
     let runs = if deployed { study.deployments() } else { study.runs() }?;
     common.print(&runs, |runs| text::runs(runs))
-}
-
-pub fn explain(common: &Common, study: &str) -> Result<()> {
-    common.print(&common.connect()?.join(study)?.explain()?, text::explanation)
 }
 
 pub fn refine(common: &Common, study: &str, apply: bool) -> Result<()> {

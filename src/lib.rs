@@ -1,7 +1,11 @@
 //! The `dacd` command: it parses, calls a library, and prints.
 
+mod browse;
 mod cli;
+mod compare;
+mod create;
 mod demo;
+mod explain;
 mod inspect;
 mod keys;
 mod logging;
@@ -70,11 +74,13 @@ fn run(Cli { command, common }: Cli) -> Result<()> {
         Command::Keys { action } => keys::keys(&common, action),
         Command::Train(arguments) => train::train(&common, &arguments),
         Command::Run(arguments) => run::run(&common, &arguments),
-        Command::Create { file, update } => inspect::create(&common, &file, update),
+        Command::Create(arguments) => create::create(&common, arguments),
         Command::Studies => inspect::studies(&common),
         Command::Show { study } => inspect::show(&common, &study),
         Command::Runs { study, deployed } => inspect::runs(&common, &study, deployed),
-        Command::Explain { study } => inspect::explain(&common, &study),
+        Command::Explain(arguments) => explain::explain(&common, arguments),
+        Command::Compare(arguments) => compare::compare(&common, arguments),
+        Command::Browse(command) => browse::browse(&common, command),
         Command::Refine { study, apply } => inspect::refine(&common, &study, apply),
         Command::Schedule(arguments) => policies::schedule(&common, arguments),
         Command::Policy { study, out, version } => {

@@ -1,5 +1,6 @@
 //! Maths that knows no studies: forests, TreeSHAP, a Gaussian process, Markov chains and statistics.
 
+pub mod anova;
 mod arms;
 mod chain;
 mod fanova;

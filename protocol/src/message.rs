@@ -177,6 +177,8 @@ pub enum Reply {
     Status(Box<Status>),
     /// Its metrics, in the OpenMetrics text format.
     Metrics(String),
+    /// The dashboard's link, with its token.
+    Dashboard(String),
     /// The keys that it accepts, in the order of their names.
     Keys(Vec<Key>),
     /// Its own public key.

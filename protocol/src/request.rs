@@ -98,6 +98,8 @@ pub enum Request {
     Status {},
     /// Asks for its metrics. Answered by `Metrics`.
     Metrics {},
+    /// Has it serve the dashboard, if it does not yet. Answered by `Dashboard`.
+    Dashboard {},
     /// Lists the keys that it accepts. Answered by `Keys`.
     Keys {},
     /// Accepts a key. Answered by `DaemonKey`.
@@ -129,6 +131,7 @@ impl Request {
             Self::Studies { .. }
             | Self::Status {}
             | Self::Metrics {}
+            | Self::Dashboard {}
             | Self::Keys {}
             | Self::AddKey { .. }
             | Self::RevokeKey { .. }
@@ -190,6 +193,7 @@ impl Request {
             Self::Delete { .. } => admin(write("delete")),
             Self::Status {} => cheap("status"),
             Self::Metrics {} => costly("metrics"),
+            Self::Dashboard {} => admin(cheap("dashboard")),
             Self::Keys {} => admin(cheap("keys")),
             Self::AddKey { .. } => admin(write("add_key")),
             Self::RevokeKey { .. } => admin(cheap("revoke_key")),

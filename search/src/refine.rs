@@ -6,7 +6,7 @@ use dacd_models::Random;
 use dacd_models::stats::{self, Student};
 use dacd_study::{Action, Domain, History, Proposal, Scale, Value, readable};
 
-use crate::analysis::{Row, analyse};
+use crate::explain::analysis::{Row, analyse};
 use crate::incumbent;
 
 /// Runs needed on each side of a cut.
@@ -34,7 +34,7 @@ const AT_LIMIT: f64 = 0.02;
 
 /// A proposal for every parameter. None cuts off the incumbent or passes a limit.
 pub fn refine(history: &History, random: &mut Random) -> Vec<Proposal> {
-    let analysis = analyse(history, random);
+    let analysis = analyse(history, &history.space.owners(), random);
     let explanation = &analysis.explanation;
     // The incumbent costs more than all the rest, and is needed only if something is to move.
     let best = LazyCell::new(|| incumbent(history, random));

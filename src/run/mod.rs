@@ -26,7 +26,7 @@ use self::inputs::Template;
 use self::worker::Worker;
 use crate::cli::Common;
 use crate::progress::Progress;
-use crate::{inspect, text};
+use crate::{create, text};
 
 const POLL: Duration = Duration::from_millis(200);
 
@@ -68,7 +68,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Result<()> {
-    let spec = inspect::read_spec(&arguments.file)?;
+    let spec = create::read_spec(&arguments.file)?;
     let template = Template::new(&arguments.command, &spec)?;
     let halt = Halt::on_signals()?;
     let client = common.connect_or_create()?;

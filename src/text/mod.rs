@@ -1,6 +1,8 @@
 //! Results as text for a terminal.
 
 mod chart;
+pub mod comparison;
+mod explanation;
 mod lists;
 mod service;
 mod summary;
@@ -9,8 +11,9 @@ use comfy_table::presets::NOTHING;
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table};
 
 pub use self::chart::schedule;
+pub use self::explanation::explanation;
 use self::lists::range;
-pub use self::lists::{bound_changes, explanation, proposals, runs, studies, versions};
+pub use self::lists::{bound_changes, proposals, runs, studies, versions};
 use self::service::interventions;
 pub use self::service::{intervention, keys, status};
 pub use self::summary::{confirmation, space, summary};

@@ -1,5 +1,6 @@
 //! `dacd train`: it joins the built-in trainer, which knows no daemon, to a study or a policy file.
 
+mod arguments;
 mod course;
 mod settings;
 mod worker;
@@ -13,9 +14,10 @@ use dacd_client::{Config, Instance, Metrics, Pilot, Policy, Report};
 use dacd_pcl::{Task, Trainer};
 use dacd_study::Space;
 
+pub use self::arguments::Train;
 pub use self::course::{Course, Trained};
 use self::worker::Worker;
-use crate::cli::{Common, Train};
+use crate::cli::Common;
 use crate::stop::Stop;
 use crate::text;
 

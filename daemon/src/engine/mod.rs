@@ -17,6 +17,7 @@ mod reading;
 mod record;
 mod revise;
 mod roster;
+pub mod snapshot;
 mod steps;
 mod study;
 mod versions;

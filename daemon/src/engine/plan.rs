@@ -144,7 +144,7 @@ impl Study {
 
     fn refinement_is_due(&self, room: u64) -> bool {
         let last = self.record.refined_at;
-        let due = (last + REFINE_EVERY.max(last / 8)).max(dacd_search::MIN_RUNS as u64);
+        let due = (last + REFINE_EVERY.max(last / 8)).max(dacd_search::explain::MIN_RUNS as u64);
         self.record.spec.refine && room >= FEWEST_AFTER_REFINING && self.tally.searched >= due
     }
 

@@ -152,7 +152,9 @@ impl Study {
             }
             Request::Explain { .. } => {
                 self.spawn_fit(purpose, Stream::Analysis, turn, |history, random| {
-                    Ok(Output::Reply(Reply::Explanation(dacd_search::explain(history, random))))
+                    Ok(Output::Reply(Reply::Explanation(dacd_search::explain::explain(
+                        history, random,
+                    ))))
                 });
             }
             Request::Refine { .. } => {

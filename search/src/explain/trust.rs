@@ -7,7 +7,7 @@ use dacd_models::stats::{self, Student};
 use dacd_models::{Random, main_effects};
 use dacd_study::{Domain, Explanation, History, Measures, Parameter};
 
-use crate::analysis::{Analysis, Row, analyse};
+use super::analysis::{Analysis, Row, analyse};
 use crate::cube::identity;
 
 const ERROR_RATE: f64 = 0.05;
@@ -19,7 +19,8 @@ const SIGNIFICANCE: [f64; 2] = [2.0, 3.3];
 
 /// Ranks the parameters by their effect on the search runs' scores.
 pub fn explain(history: &History, random: &mut Random) -> Explanation {
-    let Analysis { mut explanation, rows, forests } = analyse(history, random);
+    let Analysis { mut explanation, rows, forests } =
+        analyse(history, &history.space.owners(), random);
     let (space, owners) = (&history.space, history.space.owners());
     let points: Vec<_> = rows.iter().map(|row| space.encode(&row.run.config)).collect();
     let effects: Vec<_> =

@@ -43,7 +43,12 @@ pub(crate) struct Analysis<'a> {
     pub forests: Vec<Forest>,
 }
 
-pub(crate) fn analyse<'a>(history: &'a History, random: &mut Random) -> Analysis<'a> {
+/// `owners` gives the player of each column of [`Space::encode`](dacd_study::Space::encode).
+pub(crate) fn analyse<'a>(
+    history: &'a History,
+    owners: &[usize],
+    random: &mut Random,
+) -> Analysis<'a> {
     let outcomes = history.outcomes(&[Phase::Search]);
     let points: Vec<_> = outcomes.iter().map(|o| history.space.encode(&o.run.config)).collect();
     let gains: Vec<f64> = outcomes.iter().map(|outcome| outcome.gain).collect();
@@ -60,9 +65,8 @@ pub(crate) fn analyse<'a>(history: &'a History, random: &mut Random) -> Analysis
 
     let explained = (0..predictions.len()).step_by(points.len().div_ceil(MOST_EXPLAINED).max(1));
     let sample: Vec<_> = explained.clone().map(|row| points[row].clone()).collect();
-    let owners = history.space.owners();
     let mut shap: Vec<_> =
-        forests.iter().map(|f| shap_values(f, &sample, &owners).into_iter()).collect();
+        forests.iter().map(|f| shap_values(f, &sample, owners).into_iter()).collect();
     let row = |row: usize| Row {
         run: outcomes[row].run,
         gain: gains[row],

@@ -1,0 +1,1 @@
+//! A Gaussian process of main effects and their products.
