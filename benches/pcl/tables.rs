@@ -1,34 +1,21 @@
 //! The results as Markdown tables, with 95% percentile bootstrap intervals.
 
-use dacd_models::{Random, stats, stream};
-use rand::seq::IndexedRandom;
+use dacd_models::{Random, stats};
 
 use crate::trial::Trial;
-
-const RESAMPLES: usize = 4000;
 
 /// One arm's test scores on one task, for each tuning seed.
 type Scores<'a> = Vec<&'a [f64]>;
 
-/// The mean of the middle half.
-fn interquartile_mean(values: &[f64]) -> f64 {
-    stats::mean(&stats::sorted(values)[values.len() / 4..values.len() - values.len() / 4])
-}
-
 /// Draws the test runs again, and with `studies` the tuning seeds too.
 fn resample(scores: &Scores, studies: bool, random: &mut Random) -> Vec<f64> {
-    let mut drawn = Vec::new();
-    for own in scores {
-        let study = if studies { scores.choose(random).unwrap_or(own) } else { own };
-        drawn.extend((0..study.len()).filter_map(|_| study.choose(random)));
-    }
-    drawn
+    let drawn = if studies { stats::resample(scores, random) } else { scores.iter().collect() };
+    drawn.into_iter().flat_map(|study| stats::resample(study, random)).copied().collect()
 }
 
-fn interval(mut statistic: impl FnMut(&mut Random) -> f64) -> String {
-    let mut random = stream(0, 0);
-    let draws = stats::sorted(&(0..RESAMPLES).map(|_| statistic(&mut random)).collect::<Vec<_>>());
-    format!("{:.3} to {:.3}", stats::quantile(&draws, 0.025), stats::quantile(&draws, 0.975))
+fn interval(statistic: impl FnMut(&mut Random) -> f64) -> String {
+    let [low, high] = stats::bootstrap(statistic);
+    format!("{low:.3} to {high:.3}")
 }
 
 pub fn print(results: &[(Trial, Vec<f64>)]) {
@@ -40,7 +27,7 @@ pub fn print(results: &[(Trial, Vec<f64>)]) {
         .collect();
     println!("| Task | Arm | Mean | IQM | Mean by tuning seed |\n|---|---|---|---|---|");
     for (Trial { task, entry, .. }, scores) in &arms {
-        let [mean, iqm] = [stats::mean, interquartile_mean].map(|statistic| {
+        let [mean, iqm] = [stats::mean, stats::iqm].map(|statistic| {
             format!(
                 "{:.3} ({})",
                 statistic(&scores.concat()),

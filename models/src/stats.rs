@@ -1,10 +1,23 @@
 //! Summaries of samples, and the tests and intervals built on them.
 
+use rand::seq::IndexedRandom;
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+
+use crate::{Random, stream};
+
+/// The draws behind a bootstrap interval. Its ends then vary by about 1% of its width.
+pub const RESAMPLES: usize = 10_000;
 
 /// The mean; NaN for no values.
 pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// The interquartile mean: the mean without the lowest and the highest quarter, each rounded down
+/// as in SciPy's `trim_mean`. NaN for no values.
+pub fn iqm(values: &[f64]) -> f64 {
+    let quarter = values.len() / 4;
+    mean(&sorted(values)[quarter..values.len() - quarter])
 }
 
 /// The unbiased variance; 0 for fewer than two values.
@@ -36,6 +49,19 @@ pub fn quantile(sorted: &[f64], share: f64) -> f64 {
     let position = share * (sorted.len() - 1) as f64;
     let (below, above) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
     below + position.fract() * (above - below)
+}
+
+/// As many items again, drawn with replacement.
+pub fn resample<'a, T>(items: &'a [T], random: &mut Random) -> Vec<&'a T> {
+    (0..items.len()).filter_map(|_| items.choose(random)).collect()
+}
+
+/// The 95% percentile bootstrap interval of a statistic that `draw` works out on a [`resample`].
+/// The same draws give the same interval.
+pub fn bootstrap(mut draw: impl FnMut(&mut Random) -> f64) -> [f64; 2] {
+    let mut random = stream(0, 0);
+    let draws = sorted(&(0..RESAMPLES).map(|_| draw(&mut random)).collect::<Vec<_>>());
+    [0.025, 0.975].map(|share| quantile(&draws, share))
 }
 
 /// The index of the first greatest value.
