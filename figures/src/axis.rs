@@ -1,0 +1,163 @@
+//! A labelled axis: linear, logarithmic, of whole numbers or of choices.
+
+use std::ops::Range;
+
+use dacd_study::{Domain, Parameter, Scale, Value};
+use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
+
+use crate::text::{SMALL, shorten, width};
+use crate::ticks::{self, Tick};
+
+/// The share of an axis that is left free at each end, so that no mark sits on the frame.
+const MARGIN: f64 = 0.04;
+/// The most pixels that a choice's label takes, and the least that it is cut to.
+const CHOICE_WIDTHS: [u32; 2] = [150, 36];
+
+/// An axis. Values on it are numbers; a choice is its position, as [`Parameter::number`] gives it.
+#[derive(Debug, Clone)]
+pub struct Axis {
+    pub(crate) label: String,
+    /// From end to end. It is never `integer`, since the room for whole numbers is already added.
+    extent: Scale,
+    whole: bool,
+    pub(crate) choices: Vec<String>,
+    pub(crate) ticks: Vec<Tick>,
+}
+
+impl Axis {
+    /// From one number to another, exactly.
+    pub fn between(label: &str, [low, high]: [f64; 2]) -> Self {
+        Self::over(label, Scale { integer: false, ..Scale::counting(0, 1) }.over([low, high]))
+    }
+
+    /// Over the finite ones of some numbers, with a margin.
+    pub fn spanning(label: &str, numbers: impl IntoIterator<Item = f64>) -> Self {
+        let finite = numbers.into_iter().filter(|number| number.is_finite());
+        let ends = finite.map(|n| [n, n]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        Self::between(label, ends.unwrap_or([0.0, 1.0])).padded()
+    }
+
+    /// Over a scale exactly, with half a step beyond the ends if it is of whole numbers.
+    pub fn over(label: &str, scale: Scale) -> Self {
+        let ends = if scale.integer { [scale.low - 0.5, scale.high + 0.5] } else { scale.ends() };
+        // So that the width is finite too.
+        let [low, high] = ends.map(|end| end.clamp(f64::MIN / 4.0, f64::MAX / 4.0));
+        let size = low.abs().max(high.abs());
+        let room = if size > 1e-300 { 0.1 * size } else { 1.0 };
+        let ends = if high - low > 1e-13 * size { [low, high] } else { [low - room, high + room] };
+        let extent = Scale { integer: false, log: scale.log && ends[0] > 0.0, ..scale }.over(ends);
+        Self { label: label.into(), extent, whole: scale.integer, choices: vec![], ticks: vec![] }
+    }
+
+    /// Of named things, at 0, 1, 2 and so on.
+    pub fn choices(label: &str, names: impl IntoIterator<Item = impl ToString>) -> Self {
+        let choices: Vec<_> = names.into_iter().map(|name| name.to_string()).collect();
+        let places = Scale::counting(0, choices.len().saturating_sub(1));
+        Self { choices, ..Self::over(label, places) }
+    }
+
+    /// A parameter's own scale over its bounds and some more numbers, with a margin; or its choices.
+    pub fn parameter(
+        name: &str,
+        parameter: &Parameter,
+        numbers: impl IntoIterator<Item = f64>,
+    ) -> Self {
+        if let Domain::Choice(choices) = &parameter.domain {
+            return Self::choices(name, choices.iter().map(Value::to_string));
+        }
+        let bounds = parameter.scales().map_or(parameter.axis(), |(bounds, _)| bounds);
+        let numbers = numbers.into_iter().filter(|&n| n.is_finite() && (n > 0.0 || !bounds.log));
+        let ends = numbers.fold(bounds.ends(), |[low, high], n| [low.min(n), high.max(n)]);
+        Self::over(name, bounds.over(ends)).padded()
+    }
+
+    /// With a margin at both ends. Choices have theirs already.
+    pub fn padded(mut self) -> Self {
+        let ends = [-MARGIN, 1.0 + MARGIN].map(|unit| self.at(unit));
+        if self.choices.is_empty() && ends.iter().all(|end| end.is_finite()) {
+            self.extent = self.extent.over(ends);
+        }
+        self
+    }
+
+    /// With ticks at whole numbers only.
+    pub fn whole(self) -> Self {
+        Self { whole: true, ..self }
+    }
+
+    /// Where a value lies: 0 at one end, and 1 at the other.
+    pub fn unit(&self, value: f64) -> f64 {
+        self.extent.unit(value)
+    }
+
+    /// The value at such a place.
+    pub fn at(&self, unit: f64) -> f64 {
+        self.extent.extrapolate(unit)
+    }
+
+    /// The values at its ends.
+    pub fn ends(&self) -> [f64; 2] {
+        self.extent.ends()
+    }
+
+    /// With as many ticks as can be read along some pixels, across the page or up it.
+    pub(crate) fn fitted(mut self, pixels: u32, across: bool) -> Self {
+        self.label = shorten(&self.label, crate::text::NORMAL, pixels + 20);
+        self.ticks = match self.choices.len() as u32 {
+            0 => self.number_ticks(pixels, across),
+            count => {
+                let [most, least] = CHOICE_WIDTHS;
+                let widest = self.choices.iter().map(|name| width(name, SMALL)).max().unwrap_or(0);
+                let needed = if across { widest.min(least) + 4 } else { SMALL + 1 };
+                let stride = (needed * count).div_ceil(pixels.max(1));
+                let room = if across { (pixels * stride / count).saturating_sub(4) } else { most };
+                let tick = |(at, name): (usize, &String)| (at as f64, shorten(name, SMALL, room));
+                self.choices.iter().enumerate().step_by(stride as usize).map(tick).collect()
+            }
+        };
+        self
+    }
+
+    fn number_ticks(&self, pixels: u32, across: bool) -> Vec<Tick> {
+        let choose = if self.extent.log { ticks::logarithmic } else { ticks::linear };
+        let size = |label: &str| if across { width(label, SMALL) + 10 } else { 2 * SMALL };
+        let are_apart = |pair: &[Tick]| {
+            let gap = (self.unit(pair[1].0) - self.unit(pair[0].0)) * f64::from(pixels);
+            2.0 * gap >= f64::from(size(&pair[0].1) + size(&pair[1].1))
+        };
+        let counts = (1..=(pixels as usize / 36).clamp(5, 10)).rev();
+        let mut candidates = counts.map(|most| choose(self.ends(), self.whole, most));
+        candidates.find(|ticks| ticks.windows(2).all(are_apart)).unwrap_or_default()
+    }
+
+    /// The pixels that its widest tick label takes.
+    pub(crate) fn tick_width(&self) -> u32 {
+        self.ticks.iter().map(|(_, label)| width(label, SMALL)).max().unwrap_or(0)
+    }
+}
+
+impl Ranged for Axis {
+    type FormatOption = NoDefaultFormatting;
+    type ValueType = f64;
+
+    /// A value beyond an end is drawn at that end.
+    fn map(&self, value: &f64, (start, end): (i32, i32)) -> i32 {
+        start + (self.unit(*value).clamp(0.0, 1.0) * f64::from(end - start)).round() as i32
+    }
+
+    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
+        let is_minor = hint.weight().allow_light_points();
+        self.ticks.iter().filter(|_| !is_minor).map(|(place, _)| *place).collect()
+    }
+
+    fn range(&self) -> Range<f64> {
+        self.extent.low..self.extent.high
+    }
+}
+
+impl ValueFormatter<f64> for Axis {
+    fn format_ext(&self, value: &f64) -> String {
+        let tick = self.ticks.iter().find(|(place, _)| place == value);
+        tick.map(|(_, label)| label.clone()).unwrap_or_default()
+    }
+}

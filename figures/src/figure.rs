@@ -1,0 +1,43 @@
+//! A finished picture.
+
+use plotters::coord::Shift;
+use plotters::prelude::*;
+
+use crate::colours::PAPER;
+
+/// A rectangle of a figure, in pixels.
+pub type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+/// What drawing returns.
+pub type Drawn<T = ()> = Result<T, DrawingAreaErrorKind<std::io::Error>>;
+
+/// A picture that can be saved, or set into a page as it is.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Figure {
+    /// A short name, safe in a file's name and in an address.
+    pub name: String,
+    /// What it shows, as plain text for a caption. It is not drawn, and not escaped.
+    pub title: String,
+    /// An `svg` element with a `viewBox`, and with no style, script or link.
+    pub svg: String,
+}
+
+impl Figure {
+    /// Draws on paper of a width and height in pixels.
+    pub fn draw(
+        name: &str,
+        title: impl Into<String>,
+        size: (u32, u32),
+        paint: impl FnOnce(&Area) -> Drawn,
+    ) -> Self {
+        let mut svg = String::new();
+        {
+            let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+            let drawn = area.fill(&PAPER).and_then(|()| paint(&area)).and_then(|()| area.present());
+            drawn.expect("drawing into a string has no way to fail");
+        }
+        // XML cannot hold these, even escaped.
+        svg.retain(|c| c == '\n' || !(c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}')));
+        let safe = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
+        Self { name: name.chars().map(safe).collect(), title: title.into(), svg }
+    }
+}
