@@ -37,6 +37,12 @@ pub trait Environment: Send {
     /// Writes a goal drawn uniformly from the task's goals.
     fn uniform_goal(&self, rng: &mut dyn Rng, goal: &mut [f32]);
 
+    /// All that has to be kept of an episode under way.
+    fn snapshot(&self) -> Snapshot;
+
+    /// Goes on with the episode that an environment of the same kind was in.
+    fn restore(&mut self, snapshot: Snapshot);
+
     /// Holds `action` for `repeat` time steps, or to the end of the episode, and sums the rewards.
     fn hold(&mut self, action: &[f32], repeat: usize) -> Step {
         let mut total = Step { reward: 0.0, outcome: Outcome::Running };
@@ -50,6 +56,9 @@ pub trait Environment: Send {
         total
     }
 }
+
+/// An episode under way: the environment's own numbers, and its counters.
+pub type Snapshot = ([[f64; 2]; 3], [u32; 2]);
 
 /// The number of entries in each of an environment's vectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

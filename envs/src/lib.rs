@@ -7,7 +7,7 @@ mod map;
 mod maze;
 mod motor;
 
-pub use environment::{Environment, Outcome, Reward, Sizes, Step};
-pub use map::{Map, MapError};
+pub use environment::{Environment, Outcome, Reward, Sizes, Snapshot, Step};
+pub use map::{Cell, Map, MapError};
 pub use maze::Maze;
 pub use motor::Motor;

@@ -1,6 +1,7 @@
 //! Maze maps: the named ones, and the parsing and checking of users' own.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::str::FromStr;
 
 /// Evaluation plays four episodes for each goal cell, so this bounds its cost.
@@ -26,7 +27,7 @@ const NAMED: [(&str, u32, &str); 5] = [
 ];
 
 /// Row and column, from 0 at the top left.
-pub(crate) type Cell = [usize; 2];
+pub type Cell = [usize; 2];
 
 /// A walled grid with starts and goals, every goal reachable from every start.
 ///
@@ -81,6 +82,21 @@ impl Map {
         self.step_limit
     }
 
+    /// The numbers of rows and of columns.
+    pub fn size(&self) -> [usize; 2] {
+        [self.height, self.width]
+    }
+
+    /// The cells where episodes start.
+    pub fn starts(&self) -> &[Cell] {
+        &self.starts
+    }
+
+    /// The cells of the evaluation goals, in their order.
+    pub fn goals(&self) -> &[Cell] {
+        &self.goals
+    }
+
     /// Whether the cell in this row and column, from 0, is a wall or off the map.
     pub fn is_wall(&self, [row, column]: [usize; 2]) -> bool {
         row >= self.height || column >= self.width || self.walls[row * self.width + column]
@@ -103,6 +119,18 @@ impl Map {
             Some(count) => Ok(count.max(farthest)),
             None => Err(MapError::Unreachable { row: row + 1, column: column + 1 }),
         })
+    }
+}
+
+impl fmt::Display for Map {
+    /// The rows, split by `/`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut cells: Vec<_> =
+            self.walls.iter().map(|&wall| if wall { '#' } else { '.' }).collect();
+        for (marked, symbol) in [(&self.goals, 'g'), (&self.starts, 'r')] {
+            marked.iter().for_each(|[row, column]| cells[row * self.width + column] = symbol);
+        }
+        f.write_str(&cells.chunks(self.width).map(String::from_iter).collect::<Vec<_>>().join("/"))
     }
 }
 

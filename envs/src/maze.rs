@@ -10,7 +10,7 @@ use rand::{Rng, RngExt};
 
 use crate::environment::{control, sparse_reward};
 use crate::map::Cell;
-use crate::{Environment, Map, Outcome, Reward, Sizes, Step};
+use crate::{Environment, Map, Outcome, Reward, Sizes, Snapshot, Step};
 
 const RADIUS: f64 = 0.1;
 /// Of a ball of that radius and density 1000, in kg.
@@ -172,6 +172,14 @@ impl Environment for Maze {
 
     fn evaluation_goal(&self, index: usize, rng: &mut dyn Rng, goal: &mut [f32]) {
         self.scale(self.point_near(self.map.goals[index], rng), goal);
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        ([self.position, self.velocity, self.goal], [self.steps, 0])
+    }
+
+    fn restore(&mut self, snapshot: Snapshot) {
+        ([self.position, self.velocity, self.goal], [self.steps, _]) = snapshot;
     }
 
     fn uniform_goal(&self, rng: &mut dyn Rng, goal: &mut [f32]) {

@@ -5,7 +5,7 @@
 use rand::{Rng, RngExt};
 
 use crate::environment::{control, sparse_reward};
-use crate::{Environment, Outcome, Reward, Sizes, Step};
+use crate::{Environment, Outcome, Reward, Sizes, Snapshot, Step};
 
 /// J, in kg·m².
 const INERTIA: f64 = 0.01;
@@ -128,6 +128,16 @@ impl Environment for Motor {
 
     fn evaluation_goal(&self, index: usize, _: &mut dyn Rng, goal: &mut [f32]) {
         goal[0] = 2.0 * index as f32 / (EVALUATION_GOALS - 1) as f32 - 1.0;
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        let numbers = [self.current, self.speed, self.goal].map(|number| [number, 0.0]);
+        (numbers, [self.steps, self.steps_near_goal])
+    }
+
+    fn restore(&mut self, (numbers, counters): Snapshot) {
+        [self.current, self.speed, self.goal] = numbers.map(|[number, _]| number);
+        [self.steps, self.steps_near_goal] = counters;
     }
 
     fn uniform_goal(&self, rng: &mut dyn Rng, goal: &mut [f32]) {

@@ -12,7 +12,7 @@ mod torch;
 
 pub use batch::Batch;
 pub use cpu::{Cpu, Instructions, flushing_denormals};
-pub use network::{Adam, AdamStep, Network};
+pub use network::{Adam, AdamStep, Network, State};
 pub use shape::Shape;
 #[cfg(feature = "torch")]
 pub use torch::{Torch, TorchDevice};

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Batch, Shape};
 
 /// A whole perceptron with its gradient and optimiser state.
@@ -41,6 +43,12 @@ pub trait Network: Send + Sized {
     /// Replaces the weights, and keeps the optimiser's state.
     fn set_weights(&mut self, weights: &[f32]);
 
+    /// A copy of all that it has learned.
+    fn state(&self) -> State;
+
+    /// Goes on from the state of a network of the same shape, on any back end.
+    fn set_state(&mut self, state: &State);
+
     /// A copy of the gradient that `backward` left, in the order of the weights.
     fn gradient(&self) -> Vec<f32>;
 
@@ -50,16 +58,25 @@ pub trait Network: Send + Sized {
     }
 }
 
+/// A network's weights, and its optimiser's state.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct State {
+    pub(crate) weights: Vec<f32>,
+    pub(crate) adam: Adam,
+    /// The running mean and mean square of each weight's gradient.
+    pub(crate) moments: [Vec<f32>; 2],
+}
+
 /// The clock of the Adam optimiser (Kingma and Ba, 2015), with PyTorch's default constants.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Adam {
     /// 1 − βᵗ for each moment: the share of its average that real gradients have filled.
     filled: [f64; 2],
 }
 
 impl Adam {
-    const DECAY: [f64; 2] = [0.9, 0.999];
-    const EPSILON: f32 = 1e-8;
+    pub(crate) const DECAY: [f64; 2] = [0.9, 0.999];
+    pub(crate) const EPSILON: f32 = 1e-8;
 
     /// Counts one step, and returns the rule to apply to each weight in it.
     pub fn step(&mut self, rate: f32) -> AdamStep {
@@ -76,8 +93,8 @@ impl Adam {
 /// One step of [`Adam`], with the bias corrections worked out.
 #[derive(Clone, Copy, Debug)]
 pub struct AdamStep {
-    rate: f32,
-    unbias: f32,
+    pub(crate) rate: f32,
+    pub(crate) unbias: f32,
 }
 
 impl AdamStep {

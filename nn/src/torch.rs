@@ -1,12 +1,11 @@
 //! The libtorch back end: for large networks and GPUs, and an independent check on the CPU back end,
-//! since its gradients come from autograd and its steps from libtorch's Adam.
+//! since its gradients come from autograd.
 
 use std::ops::Range;
 
-use tch::nn::{self, OptimizerConfig};
 use tch::{Device, Kind, Tensor};
 
-use crate::{Batch, Network, Shape};
+use crate::{Adam, Batch, Network, Shape, State};
 
 /// Where libtorch computes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,9 +31,12 @@ impl TorchDevice {
 #[derive(Debug)]
 pub struct Torch {
     device: Device,
-    /// Each layer's matrix (inputs by outputs) and then its biases, in the order of the flat weights.
-    parameters: Vec<Tensor>,
-    adam: nn::Optimizer,
+    shape: Shape,
+    /// All in one tensor, so that a step costs the same few calls however many layers there are.
+    weights: Tensor,
+    /// `tch`'s own optimiser does not show its state, which a checkpoint needs.
+    adam: Adam,
+    moments: [Tensor; 2],
     /// The last pass, features by samples, with autograd's graph between the two.
     input: Tensor,
     output: Tensor,
@@ -43,6 +45,17 @@ pub struct Torch {
 }
 
 impl Torch {
+    /// Views of each layer's matrix (inputs by outputs) and biases.
+    fn layers(&self) -> Vec<[Tensor; 2]> {
+        let layers = &self.shape.layers;
+        let sizes = layers.iter().flat_map(|layer| [layer.matrix.len(), layer.outputs]);
+        let parts = self.weights.split_with_sizes(sizes.map(|n| n as i64).collect::<Vec<_>>(), 0);
+        let views = layers.iter().zip(parts.as_chunks().0).map(|(layer, [matrix, biases])| {
+            [matrix.view([layer.inputs as i64, -1]), biases.view([-1, 1])]
+        });
+        views.collect()
+    }
+
     fn upload(&self, batch: &Batch) -> Tensor {
         Tensor::from_slice(batch.raw())
             .view([batch.features() as i64, batch.stride() as i64])
@@ -53,7 +66,7 @@ impl Torch {
     fn download(&mut self, tensor: &Tensor) -> &Batch {
         let size = tensor.size();
         self.result.resize(size[0] as usize, size[1] as usize);
-        let values = flatten([tensor.detach()]);
+        let values = flatten(tensor);
         for (row, values) in self.result.rows_mut().zip(values.chunks(size[1].max(1) as usize)) {
             row.copy_from_slice(values);
         }
@@ -68,9 +81,9 @@ impl Torch {
     }
 }
 
-fn flatten(tensors: impl IntoIterator<Item = Tensor>) -> Vec<f32> {
-    let parts: Vec<Tensor> = tensors.into_iter().map(|tensor| tensor.reshape([-1])).collect();
-    Vec::try_from(Tensor::cat(&parts, 0).to_device(Device::Cpu)).expect("the tensors hold floats")
+fn flatten(tensor: &Tensor) -> Vec<f32> {
+    let flat = tensor.detach().reshape([-1]).to_device(Device::Cpu);
+    Vec::try_from(flat).expect("the tensors hold floats")
 }
 
 impl Network for Torch {
@@ -81,17 +94,13 @@ impl Network for Torch {
             TorchDevice::Cpu => Device::Cpu,
             TorchDevice::Cuda(index) => Device::Cuda(index),
         };
-        let store = nn::VarStore::new(device);
-        let mut parameters = Vec::new();
-        for (index, layer) in shape.layers.iter().enumerate() {
-            let (path, outputs) = (store.root() / index, layer.outputs as i64);
-            parameters.push(path.zeros("matrix", &[layer.inputs as i64, outputs]));
-            parameters.push(path.zeros("biases", &[outputs, 1]));
-        }
+        let zeros = || Tensor::zeros([shape.weight_count() as i64], (Kind::Float, device));
         let mut network = Self {
             device,
-            parameters,
-            adam: nn::Adam::default().build(&store, 0.0).expect("Adam's defaults are valid"),
+            shape: shape.clone(),
+            weights: zeros().set_requires_grad(true),
+            adam: Adam::default(),
+            moments: [zeros(), zeros()],
             input: Tensor::new(),
             output: Tensor::new(),
             result: Batch::default(),
@@ -103,7 +112,7 @@ impl Network for Torch {
     fn forward(&mut self, input: &Batch) -> &Batch {
         self.input = self.upload(input).set_requires_grad(true);
         let mut values = self.input.shallow_clone();
-        for (index, [matrix, biases]) in self.parameters.as_chunks().0.iter().enumerate() {
+        for (index, [matrix, biases]) in self.layers().iter().enumerate() {
             values = biases.addmm(&matrix.tr(), &if index == 0 { values } else { values.relu() });
         }
         self.output = values.shallow_clone();
@@ -111,7 +120,7 @@ impl Network for Torch {
     }
 
     fn backward(&mut self, output_gradient: &Batch) {
-        self.adam.zero_grad();
+        self.weights.zero_grad();
         self.loss(output_gradient).backward();
     }
 
@@ -122,37 +131,50 @@ impl Network for Torch {
     }
 
     fn penalise_weights(&mut self, strength: f32) {
-        for matrix in self.parameters.iter().step_by(2) {
-            (matrix.square().sum(Kind::Float) * f64::from(strength)).backward();
-        }
+        let squares = self.layers().into_iter().map(|[matrix, _]| matrix.square().sum(Kind::Float));
+        (squares.sum::<Tensor>() * f64::from(strength)).backward();
     }
 
     fn adam_step(&mut self, rate: f32) {
-        self.adam.set_lr(rate.into());
-        self.adam.step();
+        let _no_graph = tch::no_grad_guard();
+        let (step, gradient) = (self.adam.step(rate), self.weights.grad());
+        let [mean, square] = &mut self.moments;
+        let _ = mean.lerp_(&gradient, 1.0 - Adam::DECAY[0]);
+        let _ = square.lerp_(&gradient.square(), 1.0 - Adam::DECAY[1]);
+        let mut scale = square.sqrt();
+        scale *= f64::from(step.unbias);
+        scale += f64::from(Adam::EPSILON);
+        let _ = self.weights.addcdiv_(&(&*mean * -f64::from(step.rate)), &scale);
     }
 
     fn track(&mut self, source: &Self, tau: f32) {
         let _no_graph = tch::no_grad_guard();
-        for (parameter, source) in self.parameters.iter_mut().zip(&source.parameters) {
-            let _ = parameter.lerp_(source, f64::from(tau));
-        }
+        let _ = self.weights.lerp_(&source.weights, f64::from(tau));
     }
 
     fn weights(&self) -> Vec<f32> {
-        flatten(self.parameters.iter().map(Tensor::detach))
+        flatten(&self.weights)
     }
 
     fn set_weights(&mut self, weights: &[f32]) {
         let _no_graph = tch::no_grad_guard();
-        let sizes: Vec<i64> = self.parameters.iter().map(|tensor| tensor.numel() as i64).collect();
-        let parts = Tensor::from_slice(weights).split_with_sizes(sizes, 0);
-        for (parameter, part) in self.parameters.iter_mut().zip(parts) {
-            parameter.copy_(&part.view_as(parameter));
+        self.weights.copy_(&Tensor::from_slice(weights));
+    }
+
+    fn state(&self) -> State {
+        let moments = self.moments.each_ref().map(flatten);
+        State { weights: self.weights(), adam: self.adam, moments }
+    }
+
+    fn set_state(&mut self, state: &State) {
+        self.set_weights(&state.weights);
+        self.adam = state.adam;
+        for (own, moment) in self.moments.iter_mut().zip(&state.moments) {
+            own.copy_(&Tensor::from_slice(moment));
         }
     }
 
     fn gradient(&self) -> Vec<f32> {
-        flatten(self.parameters.iter().map(Tensor::grad))
+        flatten(&self.weights.grad())
     }
 }

@@ -1,7 +1,9 @@
 //! Moving averages, for metrics that describe the recent past.
 
+use serde::{Deserialize, Serialize};
+
 /// The plain mean of the first `span` values, and from then on an exponential average with weight 1/`span`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Average {
     span: u32,
     count: u32,

@@ -17,9 +17,11 @@
 //! ```
 
 mod average;
+mod checkpoint;
 mod curriculum;
 mod error;
 mod evaluation;
+mod journal;
 mod mdn;
 mod noise;
 mod replay;
@@ -31,7 +33,10 @@ mod task;
 mod testing;
 mod trainer;
 
+pub use checkpoint::{CheckpointError, Streams};
+pub use dacd_envs::Map;
 pub use error::Error;
+pub use journal::Episode;
 pub use setting::Setting;
 pub use settings::Settings;
 pub use task::Task;

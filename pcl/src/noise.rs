@@ -7,6 +7,7 @@ use std::f32::consts::PI;
 use dacd_nn::math::{ln, sin, vectorised};
 use itertools::izip;
 use rand::{Rng, SeedableRng};
+use serde::{Deserialize, Serialize};
 
 use crate::Stream;
 
@@ -14,16 +15,18 @@ use crate::Stream;
 const BLOCK: usize = 256;
 
 /// A stream of standard normal values.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Noise {
     rng: Stream,
-    block: [f32; BLOCK],
+    /// In rows, as serde takes no longer arrays.
+    block: [[f32; 32]; BLOCK / 32],
     used: usize,
 }
 
 impl Noise {
     /// Takes its seed from `rng`.
     pub fn new(rng: &mut Stream) -> Self {
-        Self { rng: Stream::from_rng(rng), block: [0.0; BLOCK], used: BLOCK }
+        Self { rng: Stream::from_rng(rng), block: Default::default(), used: BLOCK }
     }
 
     pub fn fill(&mut self, mut values: &mut [f32]) {
@@ -32,7 +35,7 @@ impl Noise {
                 self.refill();
             }
             let (now, later) = values.split_at_mut(values.len().min(BLOCK - self.used));
-            now.copy_from_slice(&self.block[self.used..][..now.len()]);
+            now.copy_from_slice(&self.block.as_flattened()[self.used..][..now.len()]);
             self.used += now.len();
             values = later;
         }
@@ -40,7 +43,7 @@ impl Noise {
 
     fn refill(&mut self) {
         let words: [u64; BLOCK / 2] = std::array::from_fn(|_| self.rng.next_u64());
-        let (sines, cosines) = self.block.split_at_mut(BLOCK / 2);
+        let (sines, cosines) = self.block.as_flattened_mut().split_at_mut(BLOCK / 2);
         vectorised(
             #[inline(always)]
             move || {

@@ -1,10 +1,12 @@
 //! The replay buffer, and the batches that SAC and the mixture density network draw from it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use dacd_envs::{Outcome, Sizes, Step};
 use dacd_nn::Batch;
 use rand::RngExt;
+use serde::{Deserialize, Serialize};
 
 use crate::Stream;
 
@@ -49,6 +51,15 @@ pub(crate) struct Replay {
     count: usize,
 }
 
+/// The transitions of a [`Replay`], which are too many to copy for saving.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Saved<'a> {
+    transitions: Cow<'a, [f32]>,
+    episode_ends: Cow<'a, [usize]>,
+    episode_start: usize,
+    count: usize,
+}
+
 impl Replay {
     pub fn new(sizes: Sizes, capacity: usize) -> Self {
         let layout = Layout::new(sizes);
@@ -89,6 +100,23 @@ impl Replay {
             }
             self.episode_start = self.count;
         }
+    }
+
+    pub fn save(&self) -> Saved<'_> {
+        let Self { transitions, episode_ends, episode_start, count, .. } = self;
+        Saved {
+            transitions: transitions.into(),
+            episode_ends: episode_ends.into(),
+            episode_start: *episode_start,
+            count: *count,
+        }
+    }
+
+    pub fn load(&mut self, saved: &Saved) {
+        // Copied, so that the room reserved for the rest of the run is kept.
+        saved.transitions[..].clone_into(&mut self.transitions);
+        saved.episode_ends[..].clone_into(&mut self.episode_ends);
+        (self.episode_start, self.count) = (saved.episode_start, saved.count);
     }
 
     fn slot(&self, slot: usize) -> &[f32] {

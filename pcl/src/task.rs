@@ -66,6 +66,14 @@ impl Task {
         Self { world: World::Maze(Arc::new(map)), steps: 20_000, plain: Settings::plain() }
     }
 
+    /// The maze; `None` for the motor.
+    pub fn map(&self) -> Option<&Map> {
+        match &self.world {
+            World::Motor => None,
+            World::Maze(map) => Some(map),
+        }
+    }
+
     /// The default length of a run, in agent steps.
     pub fn steps(&self) -> u64 {
         self.steps

@@ -18,7 +18,7 @@ use transpose::Transpose;
 
 use crate::batch::{Aligned, LINE};
 use crate::shape::Layer;
-use crate::{Adam, Batch, Network, Shape};
+use crate::{Adam, Batch, Network, Shape, State};
 
 /// A network that runs on the calling thread.
 #[derive(Clone, Debug)]
@@ -214,6 +214,19 @@ impl Network for Cpu {
 
     fn set_weights(&mut self, weights: &[f32]) {
         self.weights.copy_from_slice(weights);
+    }
+
+    fn state(&self) -> State {
+        let moments = self.moments.each_ref().map(|moment| moment.to_vec());
+        State { weights: self.weights(), adam: self.adam, moments }
+    }
+
+    fn set_state(&mut self, state: &State) {
+        self.set_weights(&state.weights);
+        self.adam = state.adam;
+        for (own, moment) in self.moments.iter_mut().zip(&state.moments) {
+            own.copy_from_slice(moment);
+        }
     }
 
     fn gradient(&self) -> Vec<f32> {

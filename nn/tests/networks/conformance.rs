@@ -15,6 +15,7 @@ macro_rules! suite {
             a_pass_leaves_nothing_behind_for_the_next,
             the_input_gradient_is_of_the_chosen_features_only,
             adam_follows_its_published_formula,
+            a_copy_of_the_state_takes_the_same_steps,
             the_penalty_spares_the_biases,
             a_target_moves_by_tau,
             a_nan_weight_is_noticed
@@ -97,6 +98,21 @@ pub fn adam_follows_its_published_formula<N: Network>(device: N::Device) {
         }
         assert_close(&widen(&network.weights()), &weights);
     }
+}
+
+pub fn a_copy_of_the_state_takes_the_same_steps<N: Network>(device: N::Device) {
+    let problem = Problem::new(&[3, 21, 2], 10);
+    let train = |network: &mut N| {
+        for _ in 0..5 {
+            problem.solve(network);
+            network.adam_step(0.01);
+        }
+        network.weights()
+    };
+    let [mut original, mut copy] = [(); 2].map(|()| problem.network::<N>(device));
+    train(&mut original);
+    copy.set_state(&original.state());
+    assert_eq!(train(&mut copy), train(&mut original));
 }
 
 pub fn the_penalty_spares_the_biases<N: Network>(device: N::Device) {

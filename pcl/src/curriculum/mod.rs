@@ -10,9 +10,10 @@ use dacd_nn::{Batch, Network};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use regions::Regions;
+use serde::{Deserialize, Serialize};
 
 use crate::mdn::Mdn;
-use crate::{Settings, Stream};
+use crate::{Settings, Stream, Streams};
 
 pub(crate) struct Curriculum {
     regions: Regions,
@@ -32,6 +33,12 @@ struct Candidate {
     difficulty: f32,
     /// Uncertainty, learning progress and novelty.
     appeal: [f64; 3],
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Saved {
+    regions: Regions,
+    rng: Stream,
 }
 
 impl Curriculum {
@@ -80,6 +87,15 @@ impl Curriculum {
         environment.uniform_goal(&mut self.rng, goal);
         self.goals.set_sample(0, &*goal);
         -mdn.score(&self.goals)[0]
+    }
+
+    pub fn save(&self) -> Saved {
+        Saved { regions: self.regions.clone(), rng: self.rng.clone() }
+    }
+
+    pub fn load(&mut self, saved: Saved, streams: Streams) {
+        self.regions = saved.regions;
+        streams.settle(&mut self.rng, saved.rng);
     }
 
     /// Notes how an episode ended.

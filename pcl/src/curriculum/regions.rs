@@ -1,5 +1,7 @@
 //! How episodes have gone in each region of goal space: what the weights β1, β2 and β3 act on.
 
+use serde::{Deserialize, Serialize};
+
 use crate::average::Average;
 
 /// Regions along each axis. On the largest built-in maze, one is about a cell.
@@ -9,9 +11,10 @@ const BINS: usize = 12;
 const SHORT_SPAN: u32 = 4;
 const LONG_SPAN: u32 = 16;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Regions(Vec<Region>);
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Region {
     episodes: u32,
     short: Average,

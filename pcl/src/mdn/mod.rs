@@ -5,12 +5,13 @@ mod mixture;
 mod tests;
 
 use dacd_envs::{Environment, Sizes};
-use dacd_nn::{Batch, Network, Shape};
+use dacd_nn::{Batch, Network, Shape, State};
 use mixture::Mixtures;
+use serde::{Deserialize, Serialize};
 
 use crate::average::{Average, mean};
 use crate::replay::Replay;
-use crate::{Settings, Stream};
+use crate::{Settings, Stream, Streams};
 
 /// The model trains on this many of the latest transitions, so that it follows the present policy.
 const WINDOW: usize = 3000;
@@ -36,6 +37,13 @@ pub(crate) struct Mdn<N> {
     prediction: Mixtures,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Saved {
+    network: State,
+    log_likelihood: Average,
+    rng: Stream,
+}
+
 impl<N: Network> Mdn<N> {
     pub fn new(device: N::Device, sizes: Sizes, settings: &Settings, mut rng: Stream) -> Self {
         let batch = settings.mdn_batch_size;
@@ -56,6 +64,17 @@ impl<N: Network> Mdn<N> {
             repeated_outputs: Batch::new(shape.outputs(), settings.samples),
             prediction: Mixtures::new(settings.mdn_mixtures, sizes.goal, settings.samples),
         }
+    }
+
+    pub fn save(&self) -> Saved {
+        let (network, rng) = (self.network.state(), self.rng.clone());
+        Saved { network, log_likelihood: self.log_likelihood, rng }
+    }
+
+    pub fn load(&mut self, saved: Saved, streams: Streams) {
+        self.network.set_state(&saved.network);
+        self.log_likelihood = saved.log_likelihood;
+        streams.settle(&mut self.rng, saved.rng);
     }
 
     pub fn is_finite(&self) -> bool {

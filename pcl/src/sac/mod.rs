@@ -6,14 +6,15 @@ mod tests;
 
 use dacd_envs::Sizes;
 use dacd_nn::math::{exp, tanh};
-use dacd_nn::{Adam, Batch, Network, Shape};
+use dacd_nn::{Adam, Batch, Network, Shape, State};
 use itertools::izip;
 use policy::Draw;
+use serde::{Deserialize, Serialize};
 
 use crate::average::{Average, mean};
 use crate::noise::Noise;
 use crate::replay::{Layout, Replay};
-use crate::{Settings, Stream};
+use crate::{Settings, Stream, Streams};
 
 /// The updates that the loss and the entropy are averaged over.
 const METRIC_SPAN: u32 = 100;
@@ -45,11 +46,23 @@ pub(crate) struct Sac<N> {
 }
 
 /// α, learned as its logarithm with Adam.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Temperature {
     log_alpha: f32,
     adam: Adam,
     moments: [f32; 2],
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Saved {
+    actor: State,
+    critics: [State; 2],
+    targets: [State; 2],
+    temperature: Temperature,
+    updates: u64,
+    averages: [Average; 2],
+    rng: Stream,
+    noise: Noise,
 }
 
 impl<N: Network> Sac<N> {
@@ -82,6 +95,31 @@ impl<N: Network> Sac<N> {
             acting_draw: Draw::new(sizes.action, 1),
             layout,
         }
+    }
+
+    pub fn save(&self) -> Saved {
+        Saved {
+            actor: self.actor.state(),
+            critics: self.critics.each_ref().map(N::state),
+            targets: self.targets.each_ref().map(N::state),
+            temperature: self.temperature.clone(),
+            updates: self.updates,
+            averages: [self.critic_loss, self.entropy],
+            rng: self.rng.clone(),
+            noise: self.noise.clone(),
+        }
+    }
+
+    pub fn load(&mut self, saved: Saved, streams: Streams) {
+        self.actor.set_state(&saved.actor);
+        let critics = self.critics.iter_mut().chain(&mut self.targets);
+        for (critic, state) in critics.zip(saved.critics.iter().chain(&saved.targets)) {
+            critic.set_state(state);
+        }
+        (self.temperature, self.updates) = (saved.temperature, saved.updates);
+        [self.critic_loss, self.entropy] = saved.averages;
+        streams.settle(&mut self.rng, saved.rng);
+        streams.settle(&mut self.noise, saved.noise);
     }
 
     pub fn alpha(&self) -> f32 {
