@@ -166,10 +166,17 @@ pub fn check(dump: impl Read) -> Result<Inventory, Error> {
     read(dump, |_| Ok(()))
 }
 
-/// Checks the history of a folder that no daemon holds. It works on a copy, since opening a damaged
-/// database cuts it off at the damage.
+/// Checks the history of a folder that no daemon holds.
 pub fn check_folder(folder: &Folder) -> Result<Inventory, Error> {
     let _lock = folder.lock(false)?;
+    look_at_copy(folder, |store| check(Dump::of(store.into())?))
+}
+
+/// Reads a copy of a locked folder's store, since opening a damaged database cuts it off at the damage.
+fn look_at_copy<T>(
+    folder: &Folder,
+    look: impl FnOnce(Store) -> Result<T, Error>,
+) -> Result<T, Error> {
     let history = folder.path().join(HISTORY);
     let copy =
         tempfile::TempDir::with_prefix_in("checking-", folder.path()).map_err(at(folder.path()))?;
@@ -184,7 +191,7 @@ pub fn check_folder(folder: &Folder) -> Result<Inventory, Error> {
     for part in ["", "blobs"] {
         copy_files(&history.join(part), &copy.path().join(part)).map_err(at(&history))?;
     }
-    check(Dump::of(Store::open_at(copy.path())?.into())?)
+    look(Store::open_at(copy.path())?)
 }
 
 /// Checks a backup file.
@@ -230,7 +237,7 @@ pub fn restore(
     let (dump, _lock) = (open(file)?, folder.lock(false)?);
     let history = folder.path().join(HISTORY);
     let is_empty =
-        || Store::open(folder.path()).and_then(|s| s.studies()).is_ok_and(|s| s.is_empty());
+        || look_at_copy(folder, |store| store.studies()).is_ok_and(|s| s.is_empty());
     let is_kept = history.exists() && (replace || !is_empty());
     if is_kept && !replace {
         let cause = "it has a history already; restore into another folder, or add --replace to move that aside";

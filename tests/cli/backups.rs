@@ -123,11 +123,15 @@ fn a_damaged_backup_is_refused_and_restores_nothing() {
 fn a_store_that_has_lost_acknowledged_writes_says_so() {
     let lab = Lab::new();
     fill(&lab, 6);
+    fs::create_dir(lab.path("other")).unwrap();
+    lab.text("backup good --data other");
     let database = lab.data().join("history/db");
     let mut bytes = fs::read(&database).unwrap();
     let end = bytes.iter().rposition(|&byte| byte != 0).unwrap();
     bytes[end / 2..][..64].fill(0x55);
-    fs::write(&database, bytes).unwrap();
+    fs::write(&database, &bytes).unwrap();
+    assert!(lab.error("restore good").contains("it has a history already"));
+    assert!(fs::read(&database).unwrap() == bytes, "a refused restore changed the store");
     for command in ["check", "studies"] {
         assert!(lab.error(command).contains("acknowledged commits; restore a backup"));
     }
