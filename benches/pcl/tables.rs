@@ -9,8 +9,7 @@ type Scores<'a> = Vec<&'a [f64]>;
 
 /// Draws the test runs again, and with `studies` the tuning seeds too.
 fn resample(scores: &Scores, studies: bool, random: &mut Random) -> Vec<f64> {
-    let drawn = if studies { stats::resample(scores, random) } else { scores.iter().collect() };
-    drawn.into_iter().flat_map(|study| stats::resample(study, random)).copied().collect()
+    stats::resample_groups(scores, studies, random).concat()
 }
 
 fn interval(statistic: impl FnMut(&mut Random) -> f64) -> String {

@@ -1,6 +1,6 @@
 //! Summaries of samples, and the tests and intervals built on them.
 
-use rand::seq::IndexedRandom;
+use rand::RngExt;
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use crate::{Random, stream};
@@ -16,8 +16,14 @@ pub fn mean(values: &[f64]) -> f64 {
 /// The interquartile mean: the mean without the lowest and the highest quarter, each rounded down
 /// as in SciPy's `trim_mean`. NaN for no values.
 pub fn iqm(values: &[f64]) -> f64 {
-    let quarter = values.len() / 4;
-    mean(&sorted(values)[quarter..values.len() - quarter])
+    let (quarter, mut values) = (values.len() / 4, values.to_vec());
+    // Selecting takes linear time, which counts in a bootstrap.
+    if quarter > 0 {
+        let kept = values.len() - 2 * quarter;
+        values.select_nth_unstable_by(quarter, f64::total_cmp);
+        values[quarter..].select_nth_unstable_by(kept, f64::total_cmp);
+    }
+    mean(&values[quarter..values.len() - quarter])
 }
 
 /// The unbiased variance; 0 for fewer than two values.
@@ -53,14 +59,31 @@ pub fn quantile(sorted: &[f64], share: f64) -> f64 {
 
 /// As many items again, drawn with replacement.
 pub fn resample<'a, T>(items: &'a [T], random: &mut Random) -> Vec<&'a T> {
-    (0..items.len()).filter_map(|_| items.choose(random)).collect()
+    items.iter().map(|_| &items[random.random_range(0..items.len())]).collect()
+}
+
+/// A [`resample`] within each group. With `groups_too`, the groups themselves are drawn first, for
+/// when they are a sample as well.
+pub fn resample_groups(
+    groups: &[impl AsRef<[f64]>],
+    groups_too: bool,
+    random: &mut Random,
+) -> Vec<Vec<f64>> {
+    let drawn = if groups_too { resample(groups, random) } else { groups.iter().collect() };
+    let within = |group: &[f64]| resample(group, random).into_iter().copied().collect();
+    drawn.into_iter().map(AsRef::as_ref).map(within).collect()
 }
 
 /// The 95% percentile bootstrap interval of a statistic that `draw` works out on a [`resample`].
 /// The same draws give the same interval.
 pub fn bootstrap(mut draw: impl FnMut(&mut Random) -> f64) -> [f64; 2] {
     let mut random = stream(0, 0);
-    let draws = sorted(&(0..RESAMPLES).map(|_| draw(&mut random)).collect::<Vec<_>>());
+    percentile_interval(&(0..RESAMPLES).map(|_| draw(&mut random)).collect::<Vec<_>>())
+}
+
+/// The middle 95% of at least one draw.
+pub fn percentile_interval(draws: &[f64]) -> [f64; 2] {
+    let draws = sorted(draws);
     [0.025, 0.975].map(|share| quantile(&draws, share))
 }
 

@@ -23,6 +23,30 @@ fn quantiles_and_correlation_match_numpy() {
 }
 
 #[test]
+fn the_interquartile_mean_matches_scipy() {
+    let values = [0.61, 0.74, 0.52, 0.80, 0.66, 0.12, 0.70, 0.77, 0.58, 0.69, 0.73, 0.64];
+    // scipy.stats.trim_mean(values[:n], 0.25)
+    for (n, expected) in [(1, 0.61), (3, 0.6233333), (4, 0.675), (7, 0.646), (12, 0.6716667)] {
+        assert!((stats::iqm(&values[..n]) - expected).abs() < 1e-6, "{n}");
+    }
+    assert!(stats::iqm(&[]).is_nan());
+}
+
+#[test]
+fn a_bootstrap_over_groups_adds_their_spread_to_that_within_them() {
+    // Groups at ±2, each with values 1 to either side: the variances are 4/20 and 1/200.
+    let groups: Vec<_> =
+        [-2.0, 2.0].repeat(10).iter().map(|at| [at - 1.0, at + 1.0].repeat(5)).collect();
+    for (groups_too, variance) in [(false, 0.005_f64), (true, 0.205)] {
+        let draw = |random: &mut _| {
+            stats::mean(&stats::resample_groups(&groups, groups_too, random).concat())
+        };
+        let [low, high] = stats::bootstrap(draw);
+        assert!(((high - low) / (2.0 * 1.96 * variance.sqrt()) - 1.0).abs() < 0.04, "{low} {high}");
+    }
+}
+
+#[test]
 fn the_anytime_interval_survives_looking_after_every_value() {
     let mut random = stream(0, 0);
     let (mut anytime_misses, mut fixed_misses) = (0, 0);
