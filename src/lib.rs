@@ -28,7 +28,8 @@ use anyhow::Result;
 use clap::Parser;
 
 use crate::cli::{Cli, Command};
-pub use crate::train::{Course, Trained};
+pub use crate::compare::{Comparison, compare_studies};
+pub use crate::train::{Course, Orders, Trained};
 
 /// The shell's convention for a command ended by Ctrl-C.
 const INTERRUPTED: u8 = 130;

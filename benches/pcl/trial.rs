@@ -44,7 +44,7 @@ struct Kept {
 }
 
 fn course(task: Task) -> Course {
-    Course { settings: task.plain_settings(), steps: task.steps(), task }
+    Course::new(task.clone(), task.plain_settings(), task.steps())
 }
 
 impl Trial<'_> {

@@ -35,6 +35,9 @@ mod trainer;
 
 pub use checkpoint::{CheckpointError, Streams};
 pub use dacd_envs::Map;
+pub use dacd_nn::{Cpu, Network};
+#[cfg(feature = "torch")]
+pub use dacd_nn::{Torch, TorchDevice};
 pub use error::Error;
 pub use journal::Episode;
 pub use setting::Setting;

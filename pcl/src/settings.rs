@@ -113,7 +113,7 @@ impl Settings {
     }
 
     /// Checks what `set` cannot, since a caller may pass through a crossed band on the way to a good one.
-    pub(crate) fn check(&self) -> Result<(), Error> {
+    pub fn check(&self) -> Result<(), Error> {
         if self.q_lower > self.q_upper {
             return Err(Error::CrossedQuantiles { lower: self.q_lower, upper: self.q_upper });
         }

@@ -22,7 +22,7 @@ fn cannot_write(path: &Path) -> impl FnOnce() -> String {
 /// Creates the folder that holds a study's runs. Its path is absolute, since programs change
 /// their directory.
 pub fn for_study(root: &Path, name: &str) -> Result<PathBuf> {
-    let is_odd = |c: char| !c.is_alphanumeric() && !"_-.".contains(c);
+    let is_odd = |c: char| !c.is_alphanumeric() && !"_-.@".contains(c);
     let mut plain = name.replace(is_odd, "_").trim_start_matches('.').to_string();
     if plain != name {
         // The digest keeps `a/b` apart from `a b`.

@@ -19,6 +19,9 @@ use super::process::{Process, Stream};
 const LINGER: Duration = Duration::from_secs(1);
 /// How long after the program dacd's own signal may come, when a batch system signals both.
 const SIGNAL_LAG: Duration = Duration::from_secs(1);
+/// A program that sends more reports than this after being told to stop is not listening, and
+/// waiting for it would waste what stopping saves.
+const PARTING_REPORTS: u64 = 1;
 /// Bytes of standard error in a failure's cause: a traceback, within the daemon's limit.
 const STDERR_BYTES: usize = dacd_study::limits::CAUSE_BYTES / 2;
 
@@ -50,6 +53,8 @@ pub fn launch(
         stdout: Lines::default(),
         stderr: Tail::new(STDERR_BYTES),
         reports: 0,
+        reports_after_stop: 0,
+        last_score: None,
         finish: None,
         last_line: None,
         failure: None,
@@ -73,7 +78,10 @@ pub fn launch(
     };
     Ok(match finish {
         Ok(finish) => Outcome::Scored(finish),
-        Err(_) if launch.run.should_stop() => Outcome::Stopped,
+        Err(_) if launch.run.should_stop() => {
+            let reported = launch.last_score.map(|score| Finish { score, reward: None });
+            launch.finish.or(reported).map_or(Outcome::Stopped, Outcome::Scored)
+        }
         Err(why) => Outcome::Crashed { why, stderr: launch.stderr.shown() },
     })
 }
@@ -85,6 +93,8 @@ struct Launch<'a> {
     stdout: Lines,
     stderr: Tail,
     reports: u64,
+    reports_after_stop: u64,
+    last_score: Option<f64>,
     finish: Option<Finish>,
     last_line: Option<Line>,
     /// Why the run has failed, however the program ends.
@@ -101,7 +111,8 @@ impl Launch<'_> {
                 break status;
             }
             if self.run.should_stop()
-                && told.get_or_insert_with(Instant::now).elapsed() > arguments.grace
+                && (told.get_or_insert_with(Instant::now).elapsed() > arguments.grace
+                    || self.reports_after_stop > PARTING_REPORTS)
             {
                 self.failure.get_or_insert("it was told to stop".into());
             }
@@ -168,6 +179,8 @@ impl Launch<'_> {
             Ok(None) => {}
             Ok(Some(Message::Finish(finish))) => self.finish = Some(finish),
             Ok(Some(Message::Report(report))) => {
+                self.reports_after_stop += u64::from(self.run.should_stop());
+                self.last_score = report.score.or(self.last_score);
                 match self.run.report(report) {
                     Err(Error::Refused(refusal)) => {
                         self.failure.get_or_insert(format!("its report was refused: {refusal}"));

@@ -11,13 +11,13 @@ mod process;
 mod worker;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::{Args, value_parser};
-use dacd_client::{Overview, Stage, Study};
+use dacd_client::{Overview, Stage, Study, Summary};
 use dacd_daemon::Folder;
 
 use self::crashes::Crashes;
@@ -25,8 +25,9 @@ use self::halt::Halt;
 use self::inputs::Template;
 use self::worker::Worker;
 use crate::cli::Common;
+use crate::create::{Create, REPEAT_MARK};
 use crate::progress::Progress;
-use crate::{create, text};
+use crate::{Comparison, compare_studies, text};
 
 const POLL: Duration = Duration::from_millis(200);
 
@@ -36,11 +37,8 @@ The command gives its score as its last line of output, or in a line `dacd:finis
 
 Example: dacd run study.toml --workers 4 -- python train.py --lr {lr} --seed {seed}")]
 pub struct Arguments {
-    /// The study file
-    file: PathBuf,
-    /// Change the study if it exists with another spec
-    #[arg(long)]
-    update: bool,
+    #[command(flatten)]
+    study: Create,
     /// Copies of the command that run at once
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..=1024))]
     workers: u16,
@@ -68,18 +66,41 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Result<()> {
-    let spec = create::read_spec(&arguments.file)?;
-    let template = Template::new(&arguments.command, &spec)?;
+    let specs = arguments.study.specs()?;
+    let template = Template::new(&arguments.command, &specs[0])?;
     let halt = Halt::on_signals()?;
     let client = common.connect_or_create()?;
-    let study = if arguments.update { client.update(&spec) } else { client.study(&spec) }?;
+    let studies = arguments.study.open(&client, &specs)?;
     let root = match &arguments.out {
         Some(folder) => folder.clone(),
         None => {
             Folder::create(&Folder::create(&common.folder()?)?.path().join("output"))?.path().into()
         }
     };
-    let folder = folder::for_study(&root, study.name())?;
+    dacd_client::interrupt_when({
+        let halt = halt.clone();
+        move || halt.is_asked()
+    });
+    let complete = |study| complete(study, arguments, &template, &root, &halt);
+    let summaries = studies.iter().map(complete).collect::<Result<Vec<_>>>()?;
+    match specs[0].name.rsplit_once(REPEAT_MARK).filter(|_| arguments.study.is_repeated()) {
+        Some((name, _)) => {
+            let repeats = format!("{name}{REPEAT_MARK}");
+            common.print(&compare_studies(&client, &[repeats])?, Comparison::markdown)
+        }
+        None => common.print(&summaries[0], text::summary),
+    }
+}
+
+/// Works for one study until it is over.
+fn complete(
+    study: &Study,
+    arguments: &Arguments,
+    template: &Template,
+    root: &Path,
+    halt: &Halt,
+) -> Result<Summary> {
+    let folder = folder::for_study(root, study.name())?;
     let overview = study.overview()?;
     if overview.phase == Stage::Done {
         eprintln!("{} is finished. To continue it, raise `runs` and add --update.", overview.name);
@@ -88,25 +109,21 @@ pub fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         eprintln!("{name}: {finished} of {budget} runs finished. Logs: {}", folder.display());
     }
 
-    dacd_client::interrupt_when({
-        let halt = halt.clone();
-        move || halt.is_asked()
-    });
     let crashes = Crashes::new(arguments.crashes);
-    let worker = Worker { arguments, template, folder, halt: &halt, crashes: &crashes };
-    work(&worker, &study, Progress::new(&overview));
+    let worker = Worker { arguments, template, folder, halt, crashes: &crashes };
+    work(&worker, study, Progress::new(&overview));
     halt.result()?;
 
     let summary = study.summary()?;
     if let Some((count, cause)) = crashes.unbroken() {
         let advice = match (summary.overview.phase, &summary.best) {
-            (Stage::Done, Some(_)) => return common.print(&summary, text::summary),
+            (Stage::Done, Some(_)) => return Ok(summary),
             (Stage::Done, None) => "Fix the command, then raise `runs` and add --update.",
             _ => "Fix the command and run it again. If such crashes are expected, raise --crashes.",
         };
         bail!("every run crashed ({count} in all). The last: {cause}\n{advice}");
     }
-    common.print(&summary, text::summary)
+    Ok(summary)
 }
 
 /// Shows progress until every worker has ended.

@@ -16,7 +16,7 @@ use super::message::Finish;
 
 pub struct Worker<'a> {
     pub arguments: &'a Arguments,
-    pub template: Template,
+    pub template: &'a Template,
     /// The study's folder, which holds one for each run.
     pub folder: PathBuf,
     pub halt: &'a Halt,

@@ -6,6 +6,8 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, value_parser};
 use dacd_pcl::Task;
 
+use super::backend::BackendChoice;
+
 #[derive(Debug, Args)]
 pub struct Train {
     /// A built-in task; not for a study whose instances name its tasks
@@ -35,6 +37,15 @@ pub struct Train {
     /// Tell the policy a feature of this task
     #[arg(long, value_name = "NAME=VALUE", requires = "steered")]
     pub feature: Vec<String>,
+    /// Draw the maze, with the coverage of each goal and the goals trained on, as .svg or .png
+    #[arg(long, value_name = "FILE")]
+    pub draw: Option<PathBuf>,
+    /// Where a population's members exchange checkpoints; workers on several machines need a
+    /// shared one [default: $XDG_STATE_HOME/dacd/checkpoints]
+    #[arg(long, value_name = "FOLDER", requires = "study", conflicts_with = "deploy")]
+    pub checkpoints: Option<PathBuf>,
+    #[command(flatten)]
+    pub backend: BackendChoice,
     /// Stop when standard input closes, so as not to outlive the process that started this one
     #[arg(long, hide = true)]
     pub tethered: bool,

@@ -1,13 +1,15 @@
 //! One run of the built-in trainer, steered from outside: report, take the values that come back,
 //! train on.
 
+use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
 use dacd_client::{Config, Error, Report};
-use dacd_pcl::{Settings, Task, Trainer};
+use dacd_pcl::{Cpu, Episode, Network, Settings, Streams, Task, Trainer};
 use serde::Serialize;
 
+use super::backend::Backend;
 use super::settings;
 
 /// Reports in a run, and so the times that a policy can act.
@@ -22,22 +24,51 @@ const STEPS_PER_GLANCE: u64 = 100;
 pub struct Trained {
     /// NaN, or null in JSON, if the agent diverged.
     pub coverage: f64,
-    steps: u64,
+    pub(super) steps: u64,
     updates: u64,
     seconds: f64,
+    #[serde(skip)]
+    pub(super) coverage_by_goal: Option<Vec<f64>>,
+    #[serde(skip)]
+    pub(super) episodes: Vec<Episode>,
 }
 
 impl Trained {
-    pub(super) fn evaluate(trainer: &mut Trainer, began: Instant) -> Self {
-        let (coverage, steps, updates) = (trainer.evaluate(), trainer.steps(), trainer.updates());
-        Self { coverage, steps, updates, seconds: began.elapsed().as_secs_f64() }
+    fn of(trainer: &Trainer<impl Network>, coverage: f64, began: Instant) -> Self {
+        Self {
+            coverage,
+            steps: trainer.steps(),
+            updates: trainer.updates(),
+            seconds: began.elapsed().as_secs_f64(),
+            coverage_by_goal: trainer.coverage_by_goal(),
+            episodes: trainer.episodes().into(),
+        }
     }
 
     pub(super) fn text(&self) -> String {
-        let Self { coverage, steps, updates, seconds } = self;
+        let Self { coverage, steps, updates, seconds, .. } = self;
         let result =
             if coverage.is_nan() { "diverged".into() } else { format!("coverage {coverage:.3}") };
         format!("{result} after {steps} steps and {updates} updates, in {seconds:.2} s")
+    }
+}
+
+/// The answer to a report.
+#[derive(Debug, Default)]
+pub struct Orders {
+    /// The values to go on with.
+    pub values: Config,
+    /// Where to save the run first.
+    pub save: Option<PathBuf>,
+    /// Another run's checkpoint to go on from.
+    pub load: Option<PathBuf>,
+    /// Whether to end here, with the score so far.
+    pub stop: bool,
+}
+
+impl From<Config> for Orders {
+    fn from(values: Config) -> Self {
+        Self { values, ..Self::default() }
     }
 }
 
@@ -50,9 +81,18 @@ pub struct Course {
     pub settings: Settings,
     /// The run's length.
     pub steps: u64,
+    pub(super) backend: Backend,
+    pub(super) reports: u64,
+    pub(super) reports_per_score: u64,
 }
 
 impl Course {
+    /// A course on the CPU back end.
+    pub fn new(task: Task, settings: Settings, steps: u64) -> Self {
+        let (reports, reports_per_score) = (REPORTS, REPORTS_PER_SCORE);
+        Self { task, settings, steps, backend: Backend::Cpu, reports, reports_per_score }
+    }
+
     /// The trainer's settings for these values, and those of them that apply in another form.
     fn settings_for(&self, values: &Config) -> Result<(Settings, Config)> {
         let mut settings = settings::with(self.settings.clone(), values)?;
@@ -60,40 +100,64 @@ impl Course {
         Ok((settings, applied))
     }
 
-    /// Trains from the `first` values, and then with those that `steer` gives for each report.
-    pub fn train(
+    /// Trains from the `first` values, and then as `steer` says for each report.
+    pub fn train<O: Into<Orders>>(
         &self,
         seed: u64,
         first: &Config,
-        mut steer: impl FnMut(Report) -> Result<Config>,
-        is_stopped: impl Fn() -> bool,
+        mut steer: impl FnMut(Report) -> Result<O>,
+        is_interrupted: impl Fn() -> bool,
+    ) -> Result<Trained> {
+        let steer = |report| steer(report).map(O::into);
+        match self.backend {
+            Backend::Cpu => {
+                self.train_on::<Cpu>(Default::default(), seed, first, steer, is_interrupted)
+            }
+            #[cfg(feature = "torch")]
+            Backend::Torch(device) => {
+                self.train_on::<dacd_pcl::Torch>(device, seed, first, steer, is_interrupted)
+            }
+        }
+    }
+
+    fn train_on<N: Network>(
+        &self,
+        device: N::Device,
+        seed: u64,
+        first: &Config,
+        mut steer: impl FnMut(Report) -> Result<Orders>,
+        is_interrupted: impl Fn() -> bool,
     ) -> Result<Trained> {
         let began = Instant::now();
         let (mut settings, mut applied) = self.settings_for(first)?;
-        let mut trainer = Trainer::new(&self.task, settings, seed)?;
-        for index in 0..REPORTS {
-            let report = Report {
-                step: trainer.steps(),
-                score: (index > 0 && index % REPORTS_PER_SCORE == 0).then(|| trainer.evaluate()),
-                reward: None,
-                metrics: trainer
-                    .metrics()
-                    .into_iter()
-                    .map(|(name, value)| (name.into(), value))
-                    .collect(),
-                applied,
-            };
-            (settings, applied) = self.settings_for(&steer(report)?)?;
+        let mut trainer = Trainer::<N>::on(device, &self.task, settings, seed)?;
+        for index in 0..self.reports {
+            let is_scored = index > 0 && index % self.reports_per_score == 0;
+            let (step, score) = (trainer.steps(), is_scored.then(|| trainer.evaluate()));
+            let metrics = trainer.metrics().into_iter().map(|(name, value)| (name.into(), value));
+            let orders =
+                steer(Report { step, score, reward: None, metrics: metrics.collect(), applied })?;
+            if orders.stop {
+                break;
+            }
+            if let Some(path) = &orders.save {
+                trainer.save(path)?;
+            }
+            if let Some(path) = &orders.load {
+                trainer.load(path, Streams::Own)?;
+            }
+            (settings, applied) = self.settings_for(&orders.values)?;
             trainer.apply(&settings)?;
             let until =
-                (u128::from(self.steps) * u128::from(index + 1) / u128::from(REPORTS)) as u64;
+                (u128::from(self.steps) * u128::from(index + 1) / u128::from(self.reports)) as u64;
             while trainer.steps() < until {
-                if is_stopped() {
+                if is_interrupted() {
                     return Err(Error::Interrupted.into());
                 }
                 trainer.advance(STEPS_PER_GLANCE.min(until - trainer.steps()));
             }
         }
-        Ok(Trained::evaluate(&mut trainer, began))
+        let coverage = trainer.evaluate();
+        Ok(Trained::of(&trainer, coverage, began))
     }
 }

@@ -1,25 +1,30 @@
 //! `dacd train`: it joins the built-in trainer, which knows no daemon, to a study or a policy file.
 
 mod arguments;
+mod backend;
 mod course;
+mod drawing;
 mod settings;
 mod worker;
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use dacd_client::{Config, Instance, Metrics, Pilot, Policy, Report};
-use dacd_pcl::{Task, Trainer};
+use dacd_pcl::Task;
 use dacd_study::Space;
 
 pub use self::arguments::Train;
-pub use self::course::{Course, Trained};
+use self::backend::Backend;
+pub use self::course::{Course, Orders, Trained};
+use self::drawing::Drawing;
 use self::worker::Worker;
 use crate::cli::Common;
 use crate::stop::Stop;
 use crate::text;
+
+const NO_TASK: &str = "give --task or --map";
 
 pub fn train(common: &Common, arguments: &Train) -> Result<()> {
     let task = match (&arguments.map, &arguments.task) {
@@ -36,23 +41,18 @@ pub fn train(common: &Common, arguments: &Train) -> Result<()> {
         .into_iter()
         .map(feature)
         .collect::<Result<_>>()?;
-    if let Some(name) = &arguments.study {
-        return work(common, arguments, name, task, &chosen, features);
+    ensure!(
+        arguments.draw.is_none() || arguments.study.is_none() || arguments.deploy,
+        "--draw shows one run; add --deploy to draw the study's winner"
+    );
+    let drawing =
+        arguments.draw.as_ref().map(|file| Drawing::new(file, task.as_ref().context(NO_TASK)?));
+    let backend = arguments.backend.open()?;
+    let job = Job { common, arguments, chosen, features, backend, drawing: drawing.transpose()? };
+    match &arguments.study {
+        Some(name) => job.work(name, task),
+        None => job.train_once(task.context(NO_TASK)?),
     }
-    let (task, seed) = (task.context("give --task or --map")?, arguments.seed.unwrap_or(0));
-    let Some(file) = &arguments.policy else {
-        let began = Instant::now();
-        let mut trainer = Trainer::new(&task, settings::with(task.settings(), &chosen)?, seed)?;
-        trainer.advance(arguments.steps.unwrap_or(task.steps()));
-        return common.print(&Trained::evaluate(&mut trainer, began), Trained::text);
-    };
-    let policy = Policy::load(file)?;
-    let course = course(task, &chosen, policy.space(), arguments.steps.or(policy.steps()))?;
-    let steps = policy.needs_length(course.steps).then_some(course.steps);
-    let mut pilot = Pilot::new(policy, Instance { features, steps, test: false })?;
-    let first = pilot.config().clone();
-    let steer = |report: Report| Ok(pilot.report(&report)?.clone());
-    common.print(&course.train(seed, &first, steer, || false)?, Trained::text)
 }
 
 fn read_map(file: &Path) -> Result<Task> {
@@ -71,77 +71,123 @@ fn instance_task(name: &str) -> Result<Task> {
     })
 }
 
-fn course(task: Task, chosen: &Config, space: &Space, steps: Option<u64>) -> Result<Course> {
-    let settings = settings::with(task.settings(), chosen)?;
-    settings::check_space(space, &settings, chosen)?;
-    Ok(Course { steps: steps.unwrap_or(task.steps()), task, settings })
+/// The command line, read and checked.
+struct Job<'a> {
+    common: &'a Common,
+    arguments: &'a Train,
+    /// From `--set`.
+    chosen: Config,
+    features: Metrics,
+    backend: Backend,
+    drawing: Option<Drawing>,
 }
 
-/// Works for a study until it is over, or deploys its winner once.
-fn work(
-    common: &Common,
-    arguments: &Train,
-    name: &str,
-    task: Option<Task>,
-    chosen: &Config,
-    features: Metrics,
-) -> Result<()> {
-    ensure!(
-        arguments.deploy || arguments.seed.is_none(),
-        "a study chooses its runs' seeds; leave --seed out, or add --deploy"
-    );
-    let stop = Stop::on_signals()?;
-    if arguments.tethered {
-        stop.on_end_of_input();
-    }
-    dacd_client::interrupt_when({
-        let stop = stop.clone();
-        move || stop.is_asked()
-    });
-    let study = common.connect()?.join(name)?;
-    let summary = study.summary()?;
-    let instances = &summary.spec.instances;
-    let course = |task, instance: Option<&String>| {
-        let declared = instance.and_then(|name| instances[name].steps).or(summary.spec.steps);
-        let course = course(task, chosen, &summary.space, arguments.steps.or(declared))?;
-        ensure!(
-            declared.is_none_or(|declared| declared == course.steps),
-            "the study's runs have {} steps; leave --steps out",
-            declared.unwrap_or_default()
-        );
-        Ok((instance.cloned(), course))
-    };
-    let given = arguments
-        .task
-        .clone()
-        .or_else(|| Some(arguments.map.as_ref()?.file_name()?.to_str()?.into()));
-    let instance = given.as_ref().filter(|name| instances.contains_key(*name));
-    let has_own_lengths = instances.values().any(|instance| instance.steps.is_some());
-    ensure!(
-        !arguments.deploy || instance.is_some() || !has_own_lengths || summary.spec.steps.is_some(),
-        "the study does not know how long a run on this task is; name one of its instances, or \
-         export the winner with `dacd policy --out` and train with --policy"
-    );
-    let courses: BTreeMap<_, _> = if arguments.deploy || instances.is_empty() {
-        [course(task.context("give --task or --map")?, instance)?].into()
-    } else {
-        ensure!(task.is_none(), "the study's instances name its tasks; leave --task and --map out");
-        instances
-            .keys()
-            .map(|name| course(instance_task(name)?, Some(name)))
-            .collect::<Result<_>>()?
-    };
-    let worker = Worker { courses, features, stop };
-    if arguments.deploy {
-        let run = study.deploy_on(instance.map(String::as_str), arguments.seed.unwrap_or(0))?;
-        return common.print(&worker.train(run)??, Trained::text);
-    }
-    for run in study.iter() {
-        let run = run?;
-        let id = run.id();
-        if let Err(error) = worker.train(run)? {
-            tracing::warn!("run {id} gave no score: {error:#}");
+impl Job<'_> {
+    /// A course whose values, if any come from outside, are of this `space`.
+    fn course(&self, task: Task, space: Option<&Space>, steps: Option<u64>) -> Result<Course> {
+        let settings = settings::with(task.settings(), &self.chosen)?;
+        match space {
+            Some(space) => settings::check_space(space, &settings, &self.chosen)?,
+            None => settings.check()?,
         }
+        let steps = self.arguments.steps.or(steps).unwrap_or(task.steps());
+        Ok(Course { backend: self.backend, ..Course::new(task, settings, steps) })
     }
-    common.print(&study.summary()?, text::summary)
+
+    /// The result comes first, so that it is not lost if the drawing cannot be written.
+    fn present(&self, trained: &Trained) -> Result<()> {
+        self.common.print(trained, Trained::text)?;
+        self.drawing.as_ref().map_or(Ok(()), |drawing| drawing.save(trained))
+    }
+
+    /// One run with no daemon: at fixed settings, or under a policy file.
+    fn train_once(self, task: Task) -> Result<()> {
+        let seed = self.arguments.seed.unwrap_or(0);
+        let Some(file) = &self.arguments.policy else {
+            let course = Course { reports: 1, ..self.course(task, None, None)? };
+            return self.present(&course.train(
+                seed,
+                &Config::new(),
+                |_| Ok(Config::new()),
+                || false,
+            )?);
+        };
+        let policy = Policy::load(file)?;
+        let course = self.course(task, Some(policy.space()), policy.steps())?;
+        let steps = policy.needs_length(course.steps).then_some(course.steps);
+        let mut pilot =
+            Pilot::new(policy, Instance { features: self.features.clone(), steps, test: false })?;
+        let first = pilot.config().clone();
+        let steer = |report: Report| Ok(pilot.report(&report)?.clone());
+        self.present(&course.train(seed, &first, steer, || false)?)
+    }
+
+    /// Works for a study until it is over, or deploys its winner once.
+    fn work(self, name: &str, task: Option<Task>) -> Result<()> {
+        let Self { common, arguments, .. } = self;
+        ensure!(
+            arguments.deploy || arguments.seed.is_none(),
+            "a study chooses its runs' seeds; leave --seed out, or add --deploy"
+        );
+        let stop = Stop::on_signals()?;
+        if arguments.tethered {
+            stop.on_end_of_input();
+        }
+        dacd_client::interrupt_when({
+            let stop = stop.clone();
+            move || stop.is_asked()
+        });
+        let study = common.connect()?.join(name)?;
+        let summary = study.summary()?;
+        let instances = &summary.spec.instances;
+        let course = |task, instance: Option<&String>| {
+            let declared = instance.and_then(|name| instances[name].steps).or(summary.spec.steps);
+            let course = self.course(task, Some(&summary.space), declared)?;
+            ensure!(
+                declared.is_none_or(|declared| declared == course.steps),
+                "the study's runs have {} steps; leave --steps out",
+                declared.unwrap_or_default()
+            );
+            Ok((instance.cloned(), course))
+        };
+        let given = arguments
+            .task
+            .clone()
+            .or_else(|| Some(arguments.map.as_ref()?.file_name()?.to_str()?.into()));
+        let instance = given.as_ref().filter(|name| instances.contains_key(*name));
+        let has_own_lengths = instances.values().any(|instance| instance.steps.is_some());
+        ensure!(
+            !arguments.deploy
+                || instance.is_some()
+                || !has_own_lengths
+                || summary.spec.steps.is_some(),
+            "the study does not know how long a run on this task is; name one of its instances, or \
+         export the winner with `dacd policy --out` and train with --policy"
+        );
+        let courses: BTreeMap<_, _> = if arguments.deploy || instances.is_empty() {
+            [course(task.context(NO_TASK)?, instance)?].into()
+        } else {
+            ensure!(
+                task.is_none(),
+                "the study's instances name its tasks; leave --task and --map out"
+            );
+            instances
+                .keys()
+                .map(|name| course(instance_task(name)?, Some(name)))
+                .collect::<Result<_>>()?
+        };
+        let worker = Worker { courses, features: self.features.clone(), stop };
+        if arguments.deploy {
+            let run = study.deploy_on(instance.map(String::as_str), arguments.seed.unwrap_or(0))?;
+            return self.present(&worker.train(run)??);
+        }
+        for run in study.iter() {
+            let run = run?;
+            let id = run.id();
+            if let Err(error) = worker.train(run)? {
+                tracing::warn!("run {id} gave no score: {error:#}");
+            }
+        }
+        common.print(&study.summary()?, text::summary)
+    }
 }

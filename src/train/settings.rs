@@ -65,6 +65,9 @@ pub fn check_space(space: &Space, settings: &Settings, chosen: &Config) -> Resul
             "the study's space.{name} is dynamic, but the trainer cannot change it during a run"
         );
     }
+    if !["q_lower", "q_upper"].iter().any(|end| space.parameters().contains_key(*end)) {
+        settings.check()?;
+    }
     Ok(())
 }
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use dacd_client::{Error, Metrics, Report, Run};
 
-use super::{Course, Trained};
+use super::{Course, Orders, Trained};
 use crate::stop::Stop;
 
 pub struct Worker {
@@ -29,8 +29,7 @@ impl Worker {
         let steer = |mut report: Report| {
             report.metrics.extend(self.features.clone());
             let values = run.report(report)?.clone();
-            ensure!(!run.should_stop(), "it was told to stop");
-            Ok(values)
+            Ok(Orders { stop: run.should_stop(), ..values.into() })
         };
         let trained = course.train(seed, &first, steer, || self.stop.is_asked());
         match trained.map_err(anyhow::Error::downcast::<Error>) {

@@ -323,3 +323,25 @@ fn the_python_example_is_steered_without_flushing() {
     let study = lab.json("show descent");
     assert!(study["failed"] == 0 && study["score"].as_f64().unwrap() < 0.1, "{study}");
 }
+
+#[test]
+fn a_stopped_program_finishes_with_its_own_score_or_else_the_last_it_reported() {
+    let report = "while :; do echo 'dacd:report step=1 score=0.25'; echo 'dacd:report step=2'";
+    let listening = r#"echo 'dacd:report step=1 score=0.25'; n=1
+        until grep -q '"stop":true' "$DACD_VALUES"; do
+            n=$((n + 1)); echo "dacd:report step=$n"
+            until grep -q "\"reports\":$n," "$DACD_VALUES"; do sleep 0.02; done
+        done; echo 'dacd:report step=99999 score=0.4'; sleep 0.2; echo 'dacd:finish score=0.5'"#;
+    for (script, score) in [(listening, 0.5), (&format!("{report}; sleep 0.05; done"), 0.25)] {
+        let lab = lab(1, script);
+        let _daemon = lab.serve();
+        let mut runner = lab.spawn(&format!("{RUN} --grace 600 {SCRIPT}"));
+        until("it has a run", || lab.json("status")["running"] == 1);
+        lab.text("stop s 0");
+        assert_eq!(runner.exit_code(), Some(0));
+        assert_eq!(
+            [&runs(&lab)[0]["state"], &runs(&lab)[0]["score"]],
+            [&json!("stopped"), &json!(score)]
+        );
+    }
+}

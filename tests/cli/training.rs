@@ -40,6 +40,12 @@ fn bad_settings_and_unsuitable_studies_are_refused_before_any_run() {
         ("--task u --set q_lowr=0.5", "q_lowr"),
         ("--task u --set q_lower=high", "write name=0.5"),
         ("--task u --set q_lower=0.9 --set q_upper=0.8", "q_upper"),
+        ("--task motor --steps 1000000000 --draw a.svg", "the motor has none"),
+        ("--task u --steps 1000000000 --draw a.pdf", "must end in .svg or .png"),
+        ("--task u --steps 1000000000 --draw absent/a.svg", "no such folder"),
+        ("--task u --study s --draw a.svg", "add --deploy"),
+        ("--task u --device cuda", "add --backend torch"),
+        ("--task u --backend torch --device gpu", "write cpu, cuda or cuda:N"),
         ("--task u --study absent", "no study \"absent\""),
     ] {
         assert!(lab.error(&format!("train {arguments}")).contains(expected), "{arguments}");
@@ -96,4 +102,71 @@ fn sigterm_interrupts_the_run_and_returns_its_budget() {
     assert_eq!(worker.exit_code(), Some(130));
     assert_eq!(count(&lab.json("runs quick"), "interrupted"), 1);
     assert_eq!(lab.json("show quick")["finished"], 0);
+}
+
+#[test]
+fn a_drawing_shows_each_goals_coverage_and_changes_no_result() {
+    let lab = Lab::new();
+    let train = "train --task large --steps 4000 --seed 1";
+    let coverage = lab.json(&format!("{train} --draw maze.svg"))["coverage"].as_f64().unwrap();
+    assert_eq!(lab.json(train)["coverage"], coverage);
+    let svg = std::fs::read_to_string(lab.path("maze.svg")).unwrap();
+    // The goals' cells are the only centred text that is a number.
+    let texts = svg.split("<text ").filter(|text| text.contains(r#"text-anchor="middle""#));
+    let number = |text: &str| text.split(['>', '<']).nth(1)?.trim().parse::<f64>().ok();
+    let shares: Vec<_> = texts.filter_map(number).collect();
+    assert_eq!(shares.len(), 46);
+    assert!(coverage > 0.0 && (shares.iter().sum::<f64>() / 46.0 - coverage).abs() < 1e-9);
+    assert!(svg.matches("<circle").count() > 50 && svg.contains("steps 3,000 to 4,000"));
+}
+
+#[test]
+fn a_deployed_winner_a_policy_file_and_a_diverged_run_are_drawn() {
+    let lab = Lab::new();
+    lab.write("map.txt", "#####/#r.g#/#####");
+    lab.create(&trainer_study(8));
+    lab.text("train --map map.txt --study quick");
+    lab.text("policy quick --out policy.json");
+    for how in [
+        "--study quick --deploy",
+        "--policy policy.json",
+        "--steps 1500 --set sac_learning_rate=1e30",
+    ] {
+        lab.text(&format!("train --map map.txt {how} --draw maze.PNG"));
+        assert!(std::fs::read(lab.path("maze.PNG")).unwrap().starts_with(b"\x89PNG"), "{how}");
+        std::fs::remove_file(lab.path("maze.PNG")).unwrap();
+    }
+}
+
+#[test]
+fn a_run_that_is_told_to_stop_finishes_with_its_score_so_far() {
+    let lab = Lab::new();
+    let _daemon = lab.serve();
+    lab.create(&trainer_study(1).replace("1500", "400000"));
+    let mut worker = lab.spawn("train --task u --study quick");
+    until("it has a run", || count(&lab.json("runs quick"), "running") == 1);
+    lab.text("stop quick 0");
+    assert_eq!(worker.exit_code(), Some(0));
+    let run = &lab.json("runs quick")[0];
+    assert!(run["state"] == "stopped" && run["score"].is_f64(), "{run}");
+}
+
+#[cfg(not(feature = "torch"))]
+#[test]
+fn a_build_without_libtorch_says_how_to_get_it() {
+    let error = Lab::new().error("train --task motor --backend torch --device cuda");
+    assert!(error.contains(".ci/libtorch --cuda cargo install"), "{error}");
+}
+
+#[cfg(feature = "torch")]
+#[test]
+fn the_torch_back_end_learns_the_motor() {
+    let lab = Lab::new();
+    let coverage = |steps| {
+        lab.json(&format!("train --task motor --backend torch --steps {steps}"))["coverage"]
+            .as_f64()
+    };
+    assert!(coverage(1) < Some(0.2) && coverage(20_000) > Some(0.6));
+    let error = lab.error("train --task motor --backend torch --device cuda:200");
+    assert!(error.contains("no CUDA device 200"), "{error}");
 }
