@@ -4,24 +4,21 @@
 //! Unlike a uniform box, that suits a player of several columns, and leaves out what was never tried.
 
 use crate::forest::{Forest, Tree};
-
-/// A set of the sample's points.
-type Points = u128;
+use crate::sample::{Points, Sample};
+use crate::shap::players;
 
 /// Each player's main effect, as a share of the variance, averaged over the trees that vary.
 /// `owners` gives every column's player. It uses up to 128 of the points, evenly spaced.
 pub fn main_effects(forest: &Forest, points: &[Vec<f64>], owners: &[usize]) -> Vec<f64> {
-    let count = points.len().min(Points::BITS as usize);
-    let sample: Vec<_> =
-        (0..count).map(|index| &points[index * points.len() / count][..]).collect();
-    let players = owners.iter().max().map_or(0, |last| last + 1);
+    let sample = Sample::of(points);
+    let (count, players) = (sample.len(), players(owners));
     let (mut shares, mut trees) = (vec![0.0; players], 0.0);
     for tree in forest.trees.iter().filter(|_| count > 0) {
         let mut walk = Walk {
             tree,
             owners,
             sample: &sample,
-            all: Points::MAX >> (Points::BITS as usize - count),
+            all: sample.all(),
             passing: Vec::new(),
             moments: [0.0; 2],
             marginals: vec![vec![0.0; count]; players],
@@ -42,7 +39,7 @@ pub fn main_effects(forest: &Forest, points: &[Vec<f64>], owners: &[usize]) -> V
 struct Walk<'a> {
     tree: &'a Tree,
     owners: &'a [usize],
-    sample: &'a [&'a [f64]],
+    sample: &'a Sample<'a>,
     all: Points,
     /// Each player that the path has split on, with the points whose value of it passes those splits.
     passing: Vec<(usize, Points)>,
@@ -63,11 +60,7 @@ impl Walk<'_> {
         if place == length {
             self.passing.push((player, self.all));
         }
-        let goes_left = |(bit, point): (usize, &&[f64])| {
-            Points::from(point[node.column] <= node.threshold) << bit
-        };
-        let (before, left) =
-            (self.passing[place].1, self.sample.iter().enumerate().map(goes_left).sum::<Points>());
+        let (before, left) = (self.passing[place].1, self.sample.left_of(&node));
         for (child, points) in [(index + 1, before & left), (node.right, before & !left)] {
             self.passing[place].1 = points;
             if points != 0 {

@@ -11,6 +11,8 @@ pub(crate) const MAX_DEPTH: usize = 32;
 const LEAF_ROWS: usize = 3;
 /// Leaves in the largest tree: on long histories leaves grow, and trees do not.
 const MAX_LEAVES: usize = 256;
+/// Draws in the largest bootstrap sample. On long histories the trees share the rows out.
+const MAX_DRAWS: usize = 2048;
 
 /// A node. Trees list them in pre-order, so a left child directly follows its parent.
 #[derive(Debug, Clone, Copy)]
@@ -69,7 +71,7 @@ impl Forest {
         let mut unseen = vec![(crate::stats::mean(targets) * 1e-9, 1e-9); rows];
         let mut grow = || {
             let mut weights = vec![0.0; rows];
-            (0..rows).for_each(|_| weights[random.random_range(0..rows)] += 1.0);
+            (0..rows.min(MAX_DRAWS)).for_each(|_| weights[random.random_range(0..rows)] += 1.0);
             let tree = Grower::new(&columns, targets, &orders, &weights, random).finish();
             for row in (0..rows).filter(|&row| weights[row] == 0.0) {
                 unseen[row] = (unseen[row].0 + tree.predict(&points[row]), unseen[row].1 + 1.0);
@@ -114,7 +116,13 @@ impl<'a> Grower<'a> {
         random: &mut Random,
     ) -> Self {
         let drawn = |order: &Vec<u32>| -> Vec<u32> {
-            order.iter().copied().filter(|&row| weights[row as usize] > 0.0).collect()
+            let (mut drawn, mut count) = (vec![0; order.len().min(MAX_DRAWS) + 1], 0);
+            for &row in order {
+                drawn[count] = row;
+                count += usize::from(weights[row as usize] > 0.0);
+            }
+            drawn.truncate(count);
+            drawn
         };
         let orders: Vec<_> = orders.iter().map(drawn).collect();
         let mut turns: Vec<_> = (0..columns.len()).collect();

@@ -8,7 +8,9 @@ mod forest;
 mod gp;
 mod kernel;
 mod linear;
+mod partial;
 mod rprop;
+mod sample;
 mod shap;
 pub mod stats;
 
@@ -18,7 +20,9 @@ pub use fanova::main_effects;
 pub use forest::{Forest, Node, Tree};
 pub use gp::{Gp, Prediction};
 pub use linear::{Linear, WeightPrior};
-pub use shap::shap_values;
+pub use partial::{PartialDependence, Sweep};
+pub use sample::evenly;
+pub use shap::{shap_interactions, shap_values};
 
 use rand::{RngExt, SeedableRng};
 

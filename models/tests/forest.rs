@@ -1,6 +1,9 @@
 //! The forest against known functions, and TreeSHAP against the definition of Shapley values.
 
-use dacd_models::{Forest, Node, Random, Tree, main_effects, shap_values, stats, stream};
+use dacd_models::{
+    Forest, Node, PartialDependence, Random, Sweep, Tree, main_effects, shap_interactions,
+    shap_values, stats, stream,
+};
 use rand::RngExt;
 
 fn cube(rows: usize, columns: usize, random: &mut Random) -> Vec<Vec<f64>> {
@@ -28,7 +31,8 @@ fn assert_matches_brute_force(forest: &Forest, point: &[f64], owners: &[usize]) 
         stats::mean(&trees.collect::<Vec<_>>())
     };
     let worths: Vec<f64> = (0..1 << players).map(worth).collect();
-    let factorial = |n: usize| (1..=n).map(|k| k as f64).product::<f64>();
+    let factorials: Vec<f64> = (0..=players).map(|n| (1..=n).map(|k| k as f64).product()).collect();
+    let factorial = |n: usize| factorials[n];
     let values = shap_values(forest, &[point.to_vec()], owners).remove(0);
     for (player, value) in values.iter().enumerate() {
         let mut shapley = 0.0;
@@ -39,11 +43,26 @@ fn assert_matches_brute_force(forest: &Forest, point: &[f64], owners: &[usize]) 
         }
         assert!((value - shapley).abs() < 1e-10, "player {player}: {value} against {shapley}");
     }
+    let matrix = shap_interactions(forest, &[point.to_vec()], owners).remove(0);
+    for (i, row) in matrix.iter().enumerate() {
+        assert!((row.iter().sum::<f64>() - values[i]).abs() < 1e-10);
+        for (j, value) in row.iter().enumerate().take(i) {
+            let (a, b, mut index) = (1 << i, 1 << j, 0.0);
+            for set in (0..1usize << players).filter(|set| set & (a | b) == 0) {
+                let size = set.count_ones() as usize;
+                let weight =
+                    factorial(size) * factorial(players - size - 2) / factorial(players - 1);
+                index += weight
+                    * (worths[set | a | b] - worths[set | a] - worths[set | b] + worths[set]);
+            }
+            assert!((value - index / 2.0).abs() < 1e-10 && *value == matrix[j][i], "{i} and {j}");
+        }
+    }
     assert!((forest.base() + values.iter().sum::<f64>() - forest.predict(point)).abs() < 1e-10);
 }
 
 #[test]
-fn shap_values_equal_brute_force_shapley_values() {
+fn shap_values_and_interactions_equal_brute_force() {
     let layouts = [vec![0], vec![0, 1, 2], vec![0, 1, 1, 1, 2, 3, 3], (0..10).collect()];
     for (seed, owners) in layouts.iter().enumerate() {
         let mut random = stream(1, seed as u64);
@@ -121,5 +140,41 @@ fn main_effects_match_the_definition_over_every_combination_of_values() {
         };
         let expected = variance(&(0..count).map(given).collect::<Vec<_>>()) / variance(&grid);
         assert!(expected > 0.0 && (share - expected).abs() < 1e-9, "{share} {expected}");
+    }
+}
+
+#[test]
+fn a_point_is_explained_alike_alone_and_among_others() {
+    let mut random = stream(5, 0);
+    let (points, owners) = (cube(37, 3, &mut random), [0, 1, 2]);
+    let targets: Vec<_> = points.iter().map(|p| p[0] * p[1] - p[2]).collect();
+    let forest = Forest::fit(&points, &targets, 4, &mut random);
+    let alone = points.chunks(1).flat_map(|point| shap_interactions(&forest, point, &owners));
+    assert_eq!(shap_interactions(&forest, &points, &owners), alone.collect::<Vec<_>>());
+}
+
+#[test]
+fn partial_dependence_is_the_mean_prediction_with_the_columns_overwritten() {
+    let mut random = stream(6, 0);
+    let points = cube(120, 5, &mut random);
+    let targets: Vec<_> = points.iter().map(|p| p[0] * p[2] + (p[3] - p[4]).abs() + p[1]).collect();
+    let forest = Forest::fit(&points, &targets, 5, &mut random);
+    let one = Sweep { column: 0, settings: cube(7, 1, &mut random) };
+    let two = Sweep { column: 2, settings: cube(5, 2, &mut random) };
+    let partial = PartialDependence::new(&forest, &points);
+    for sweeps in [[&one, &two], [&two, &Sweep::nothing()]] {
+        let grid = partial.grid(sweeps, |index| index % 3 == 0);
+        for (row, column) in (0..grid.len()).flat_map(|r| (0..grid[0].len()).map(move |c| (r, c))) {
+            let predict = |point: &Vec<f64>| {
+                let mut point = point.clone();
+                for (sweep, setting) in sweeps.into_iter().zip([row, column]) {
+                    let setting = &sweep.settings[setting];
+                    point[sweep.column..][..setting.len()].copy_from_slice(setting);
+                }
+                forest.predict(&point)
+            };
+            let expected = stats::mean(&points.iter().step_by(3).map(predict).collect::<Vec<_>>());
+            assert!((grid[row][column] - expected).abs() < 1e-12);
+        }
     }
 }
