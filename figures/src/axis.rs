@@ -26,8 +26,8 @@ pub struct Axis {
 
 impl Axis {
     /// From one number to another, exactly.
-    pub fn between(label: &str, [low, high]: [f64; 2]) -> Self {
-        Self::over(label, Scale { integer: false, ..Scale::counting(0, 1) }.over([low, high]))
+    pub fn between(label: &str, ends: [f64; 2]) -> Self {
+        Self::over(label, real(ends))
     }
 
     /// Over the finite ones of some numbers, with a margin.
@@ -37,15 +37,15 @@ impl Axis {
         Self::between(label, ends.unwrap_or([0.0, 1.0])).padded()
     }
 
-    /// Over a scale exactly, with half a step beyond the ends if it is of whole numbers.
+    /// Over a scale exactly, with half a step beyond the ends if it is discrete.
     pub fn over(label: &str, scale: Scale) -> Self {
-        let ends = if scale.integer { [scale.low - 0.5, scale.high + 0.5] } else { scale.ends() };
         // So that the width is finite too.
-        let [low, high] = ends.map(|end| end.clamp(f64::MIN / 4.0, f64::MAX / 4.0));
+        let scale = scale.over(scale.ends().map(|end| end.clamp(f64::MIN / 4.0, f64::MAX / 4.0)));
+        let [low, high] = [0.0, 1.0].map(|unit| scale.extrapolate(unit));
         let size = low.abs().max(high.abs());
         let room = if size > 1e-300 { 0.1 * size } else { 1.0 };
         let ends = if high - low > 1e-13 * size { [low, high] } else { [low - room, high + room] };
-        let extent = Scale { integer: false, log: scale.log && ends[0] > 0.0, ..scale }.over(ends);
+        let extent = Scale { log: scale.log && ends[0] > 0.0, ..real(ends) };
         Self { label: label.into(), extent, whole: scale.integer, choices: vec![], ticks: vec![] }
     }
 
@@ -134,6 +134,10 @@ impl Axis {
     pub(crate) fn tick_width(&self) -> u32 {
         self.ticks.iter().map(|(_, label)| width(label, SMALL)).max().unwrap_or(0)
     }
+}
+
+fn real(ends: [f64; 2]) -> Scale {
+    Scale { integer: false, ..Scale::counting(0, 1) }.over(ends)
 }
 
 impl Ranged for Axis {

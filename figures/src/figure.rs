@@ -35,6 +35,9 @@ impl Figure {
             let drawn = area.fill(&PAPER).and_then(|()| paint(&area)).and_then(|()| area.present());
             drawn.expect("drawing into a string has no way to fail");
         }
+        // Defaults, which would be a third of a scatter plot. Users' quotes are escaped.
+        let mut svg =
+            svg.replace(" opacity=\"1\"", "").replace(" stroke=\"none\" stroke-width=\"1\"", "");
         // XML cannot hold these, even escaped.
         svg.retain(|c| c == '\n' || !(c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}')));
         let safe = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };

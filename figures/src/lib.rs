@@ -18,6 +18,7 @@
 
 mod axis;
 pub mod colours;
+mod explanation;
 mod figure;
 mod frame;
 #[cfg(feature = "png")]
@@ -26,6 +27,7 @@ pub mod text;
 mod ticks;
 
 pub use axis::Axis;
+pub use explanation::explanation;
 pub use figure::{Area, Drawn, Figure};
 pub use frame::{Chart, colour_bar, frame, heading, legend};
 pub use plotters;

@@ -7,8 +7,10 @@ use resvg::usvg::{Font, FontData, FontKey, FontResolver, Options, Resolvers, Tre
 
 use crate::Figure;
 
-/// Dots for each of the figure's pixels: 300 to the inch for a figure of 700 across a 7-inch page.
+/// Dots for each of the figure's pixels.
 const DOTS: f32 = 3.0;
+/// 360 to the inch, so that a figure of 840 pixels is as wide as a 7-inch page.
+const DOTS_PER_METRE: u32 = 14_173;
 
 struct DejaVu;
 
@@ -36,6 +38,16 @@ impl Figure {
         let pixels = size.and_then(|size| Pixmap::new(size.width(), size.height()));
         let mut pixels = pixels.ok_or_else(|| io::Error::other("the figure is too large"))?;
         resvg::render(&tree, Transform::from_scale(DOTS, DOTS), &mut pixels.as_mut());
-        pixels.encode_png().map_err(io::Error::other)
+        let mut bytes = Vec::new();
+        let mut encoder = png::Encoder::new(&mut bytes, pixels.width(), pixels.height());
+        // The paper is opaque, so premultiplied colours are the plain ones.
+        encoder.set_color(png::ColorType::Rgba);
+        encoder.set_compression(png::Compression::Fast);
+        let (xppu, yppu, unit) = (DOTS_PER_METRE, DOTS_PER_METRE, png::Unit::Meter);
+        encoder.set_pixel_dims(Some(png::PixelDimensions { xppu, yppu, unit }));
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(pixels.data())?;
+        writer.finish()?;
+        Ok(bytes)
     }
 }

@@ -1,13 +1,41 @@
 //! What matters, as a table.
 
+use dacd_search::explain::Pair;
 use dacd_study::{Explanation, Measures};
 
 use super::Column::{Number, Text};
 use super::lists::optional;
-use super::{alike, table};
+use super::{alike, counted, table};
+use crate::Explained;
 
 /// The longest bar of an importance, in characters.
 const BAR: f64 = 20.0;
+
+/// The table, then what the best runs show, what to read with care, and where the figures are.
+pub fn explained(Explained { studies, examination, files }: &Explained) -> String {
+    let mut lines = vec![explanation(&examination.explanation)];
+    if studies.len() > 1 {
+        lines.push(format!("It pools {}, each moved to their mean score.", studies.join(", ")));
+    }
+    if let Some(filter) = examination.filter().filter(|_| examination.best_runs > 0) {
+        let runs = counted(examination.best_runs as u64, "run has", "runs have");
+        let pairs = examination.best.strongest.iter().filter(|pair| pair.significant);
+        let pair = |Pair { names: [a, b], correlation, .. }: &Pair| {
+            format!("{a} with {b} ({correlation:+.2})")
+        };
+        let pairs: Vec<_> = pairs.map(pair).collect();
+        lines.push(match &pairs[..] {
+            [] => format!("{runs} a {filter}. Among them no pair correlates beyond chance."),
+            _ => format!("{runs} a {filter}. Among them these correlate: {}.", pairs.join("; ")),
+        });
+    }
+    lines.extend(examination.caveats.iter().map(|caveat| format!("{caveat}.")));
+    if let Some(data) = files.first() {
+        let figures = counted(files.len() as u64 / 2, "figure", "figures");
+        lines.push(format!("Wrote {}, and beside it {figures} as SVG and PNG.", data.display()));
+    }
+    lines.join("\n")
+}
 
 pub fn explanation(explanation: &Explanation) -> String {
     let mut ranked: Vec<_> = explanation.importance.iter().collect();

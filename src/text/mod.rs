@@ -11,7 +11,7 @@ use comfy_table::presets::NOTHING;
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table};
 
 pub use self::chart::schedule;
-pub use self::explanation::explanation;
+pub use self::explanation::{explained, explanation};
 use self::lists::range;
 pub use self::lists::{bound_changes, proposals, runs, studies, versions};
 use self::service::interventions;

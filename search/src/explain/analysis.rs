@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use dacd_models::{Forest, Random, shap_values, stats};
-use dacd_study::{Explanation, History, Phase, Run};
+use dacd_study::{Explanation, History, Outcome, Phase, Run};
 use rand::seq::SliceRandom;
 
+use super::absent::{Presence, bequeath};
 use crate::cube::identity;
 
 /// Fewer finished search runs than this explain nothing reliably.
@@ -21,6 +22,8 @@ const SIGNIFICANCE: f64 = 3.0;
 /// One run's share in the analysis.
 pub(crate) struct Row<'a> {
     pub run: &'a Run,
+    /// Its place among the outcomes.
+    pub index: usize,
     pub gain: f64,
     /// The gain less the prediction of the forest that never saw this run.
     pub residual: f64,
@@ -41,6 +44,11 @@ pub(crate) struct Analysis<'a> {
     pub explanation: Explanation,
     pub rows: Vec<Row<'a>>,
     pub forests: Vec<Forest>,
+    /// Each row's configuration, as the forests saw it.
+    pub points: Vec<Vec<f64>>,
+    /// All the runs that they learned from.
+    pub outcomes: Vec<Outcome<'a>>,
+    pub(super) presence: Presence,
 }
 
 /// `owners` gives the player of each column of [`Space::encode`](dacd_study::Space::encode).
@@ -50,9 +58,11 @@ pub(crate) fn analyse<'a>(
     random: &mut Random,
 ) -> Analysis<'a> {
     let outcomes = history.outcomes(&[Phase::Search]);
-    let points: Vec<_> = outcomes.iter().map(|o| history.space.encode(&o.run.config)).collect();
+    let mut points: Vec<_> = outcomes.iter().map(|o| history.space.encode(&o.run.config)).collect();
     let gains: Vec<f64> = outcomes.iter().map(|outcome| outcome.gain).collect();
     let (folds, configurations) = deal(&points, random);
+    let presence = Presence::of(&history.space, outcomes.iter().map(|o| &o.run.config));
+    presence.fill(&mut points, random);
     let fit = |fold| {
         let rows = (0..points.len()).filter(|&row| folds[row] != fold);
         let (points, gains): (Vec<_>, Vec<_>) = rows.map(|r| (points[r].clone(), gains[r])).unzip();
@@ -67,12 +77,19 @@ pub(crate) fn analyse<'a>(
     let sample: Vec<_> = explained.clone().map(|row| points[row].clone()).collect();
     let mut shap: Vec<_> =
         forests.iter().map(|f| shap_values(f, &sample, owners).into_iter()).collect();
-    let row = |row: usize| Row {
-        run: outcomes[row].run,
-        gain: gains[row],
-        residual: gains[row] - predictions[row],
-        fold: folds[row],
-        shap: shap.iter_mut().filter_map(Iterator::next).collect(),
+    let row = |row: usize| {
+        let heirs = presence.heirs(row, owners);
+        Row {
+            run: outcomes[row].run,
+            index: row,
+            gain: gains[row],
+            residual: gains[row] - predictions[row],
+            fold: folds[row],
+            shap: shap
+                .iter_mut()
+                .filter_map(|values| Some(bequeath(&values.next()?, &heirs)))
+                .collect(),
+        }
     };
     let rows: Vec<_> = explained.map(row).collect();
 
@@ -95,7 +112,12 @@ pub(crate) fn analyse<'a>(
         reason,
         runs: gains.len(),
     };
-    Analysis { explanation, rows, forests }
+    Analysis { explanation, rows, forests, points: sample, outcomes, presence }
+}
+
+/// Whether its gain is its own, and not what a failure counts as.
+pub(super) fn has_score(outcome: &Outcome) -> bool {
+    outcome.run.result().is_some()
 }
 
 /// Deals runs into folds, with the repeats of a configuration in the same one. Also counts the

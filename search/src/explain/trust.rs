@@ -5,9 +5,11 @@ use std::collections::HashSet;
 
 use dacd_models::stats::{self, Student};
 use dacd_models::{Random, main_effects};
-use dacd_study::{Domain, Explanation, History, Measures, Parameter};
+use dacd_study::{Direction, Explanation, History, Measures, Outcome};
 
 use super::analysis::{Analysis, Row, analyse};
+use super::pearson;
+use super::table::{Column, columns};
 use crate::cube::identity;
 
 const ERROR_RATE: f64 = 0.05;
@@ -19,30 +21,40 @@ const SIGNIFICANCE: [f64; 2] = [2.0, 3.3];
 
 /// Ranks the parameters by their effect on the search runs' scores.
 pub fn explain(history: &History, random: &mut Random) -> Explanation {
-    let Analysis { mut explanation, rows, forests } =
-        analyse(history, &history.space.owners(), random);
+    assess(history, random).0.explanation
+}
+
+/// The analysis with its explanation complete, and the runs as a table.
+pub(super) fn assess<'a>(
+    history: &'a History,
+    random: &mut Random,
+) -> (Analysis<'a>, Vec<Column<'a>>) {
     let (space, owners) = (&history.space, history.space.owners());
-    let points: Vec<_> = rows.iter().map(|row| space.encode(&row.run.config)).collect();
+    let mut analysis = analyse(history, &owners, random);
+    let Analysis { explanation, rows, forests, points, outcomes, .. } = &mut analysis;
+    let columns = columns(history, outcomes);
     let effects: Vec<_> =
-        forests.iter().map(|forest| main_effects(forest, &points, &owners)).collect();
-    for (index, (name, parameter)) in space.parameters().iter().enumerate() {
+        forests.iter().map(|forest| main_effects(forest, points, &owners)).collect();
+    for (index, name) in space.parameters().keys().enumerate() {
         let importance = explanation.importance[name];
+        let column = columns.iter().find(|column| column.player == index);
         let measures = Measures {
-            ci: margin(&rows, index)
+            ci: margin(rows, index)
                 .map(|margin| [(importance - margin).max(0.0), importance + margin]),
             fanova: effects
                 .iter()
                 .fold(0.0, |sum, shares| sum + shares[index] / effects.len() as f64),
-            correlation: correlation(history, &rows, name, parameter),
+            correlation: column.and_then(|column| correlation(column, outcomes, history.direction)),
         };
         explanation.measures.insert(name.clone(), measures);
     }
     if explanation.reliable {
         // Repeats of a configuration are no further evidence of a correlation.
-        let distinct: HashSet<_> = points.iter().map(|point| identity(point)).collect();
-        explanation.disagreements = disagreements(&explanation, distinct.len());
+        let distinct: HashSet<_> =
+            rows.iter().map(|row| identity(&space.encode(&row.run.config))).collect();
+        explanation.disagreements = disagreements(explanation, distinct.len());
     }
-    explanation
+    (analysis, columns)
 }
 
 /// An importance's margin of error: from the runs that the forests learned from, by the jackknife
@@ -58,15 +70,16 @@ fn margin(rows: &[Row], index: usize) -> Option<f64> {
     Some(learning.margin(ERROR_RATE).hypot(averaging.margin(ERROR_RATE)))
 }
 
-/// Pearson's correlation with the score, on the parameter's own scale. More than two choices have no order.
-fn correlation(history: &History, rows: &[Row], name: &str, parameter: &Parameter) -> Option<f64> {
-    let pair = |row: &Row| {
-        let place = parameter.axis().unit(parameter.number(row.run.config.get(name)?)?);
-        Some((place, history.direction.orient(row.gain)))
-    };
-    let (places, scores): (Vec<_>, Vec<_>) = rows.iter().filter_map(pair).unzip();
-    let is_ordered = !matches!(&parameter.domain, Domain::Choice(choices) if choices.len() > 2);
-    (is_ordered && places.len() > 2).then(|| stats::correlation(&places, &scores))
+/// Pearson's correlation with the score, on the column's own scale, if that has an order.
+pub(super) fn correlation(
+    column: &Column,
+    outcomes: &[Outcome],
+    direction: Direction,
+) -> Option<f64> {
+    let runs = column.places.iter().zip(outcomes).filter(|_| column.dimension.ordered);
+    let pairs =
+        runs.filter_map(|(place, outcome)| Some(((*place)?, direction.orient(outcome.gain))));
+    pearson::correlation(pairs).map(|(correlation, _)| correlation)
 }
 
 fn disagreements(explanation: &Explanation, runs: usize) -> Vec<String> {
