@@ -52,14 +52,8 @@ pub enum Command {
     Compare(crate::compare::Compare),
     #[command(flatten)]
     Browse(crate::browse::Command),
-    /// Propose new bounds
-    Refine {
-        /// The study's name
-        study: String,
-        /// Make the proposed changes
-        #[arg(long)]
-        apply: bool,
-    },
+    /// Propose new bounds, make or undo the changes, and print the refined space
+    Refine(crate::refine::Refine),
     /// Chart what a policy does over training, and what it reacts to
     Schedule(Schedule),
     /// List the versions of a study's policy, or export one

@@ -19,19 +19,6 @@ pub fn runs(common: &Common, study: &str, deployed: bool) -> Result<()> {
     common.print(&runs, |runs| text::runs(runs))
 }
 
-pub fn refine(common: &Common, study: &str, apply: bool) -> Result<()> {
-    let proposals = common.connect()?.join(study)?.refine(apply)?;
-    let result = serde_json::json!({ "proposals": proposals, "applied": apply });
-    let ending = match (proposals.iter().any(|proposal| proposal.to != proposal.from), apply) {
-        (false, _) => "Nothing needs to move.".into(),
-        (true, true) => "The changes are made.".into(),
-        (true, false) => {
-            format!("To make the changes: {}", common.command_line(&["refine", study, "--apply"]))
-        }
-    };
-    common.print(&result, |_| format!("{}\n{ending}", text::proposals(&proposals)))
-}
-
 pub fn flush(common: &Common) -> Result<()> {
     let (mut delivered, mut failures) = (0, Vec::new());
     for flushed in dacd_client::flush() {

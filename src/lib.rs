@@ -14,6 +14,7 @@ mod operate;
 mod output;
 mod policies;
 mod progress;
+mod refine;
 mod run;
 mod service;
 mod stop;
@@ -83,7 +84,7 @@ fn run(Cli { command, common }: Cli) -> Result<()> {
         Command::Explain(arguments) => explain::explain(&common, arguments),
         Command::Compare(arguments) => compare::compare(&common, arguments),
         Command::Browse(command) => browse::browse(&common, command),
-        Command::Refine { study, apply } => inspect::refine(&common, &study, apply),
+        Command::Refine(arguments) => refine::refine(&common, arguments),
         Command::Schedule(arguments) => policies::schedule(&common, arguments),
         Command::Policy { study, out, version } => {
             policies::policy(&common, &study, out.as_deref(), version)

@@ -4,7 +4,8 @@ use std::io::IsTerminal;
 
 use anyhow::{Context, Result, ensure};
 use clap::Subcommand;
-use dacd_client::{Intervention, RunId, Value};
+use dacd_client::{Config, Intervention, RunId, Stage, Value};
+use dacd_study::Space;
 use serde_json::json;
 
 use crate::cli::Common;
@@ -29,6 +30,14 @@ pub enum Command {
         study: String,
         /// How many more
         runs: u64,
+    },
+    /// Have the search try values of your own next; it chooses any that are left out
+    Enqueue {
+        /// The study's name
+        study: String,
+        /// The values; a list is written [64,64]
+        #[arg(required = true, value_name = "NAME=VALUE", value_parser = assignment)]
+        values: Vec<(String, String)>,
     },
     /// End a run, and tell its worker to stop
     Stop {
@@ -78,6 +87,17 @@ fn assignment(text: &str) -> Result<(String, String)> {
     Ok((name.trim().into(), value.trim().into()))
 }
 
+/// Each text as the choice of that name, or else as the number, truth value or list that it spells.
+fn read(space: &Space, values: Vec<(String, String)>) -> Config {
+    let read = |(name, text): (String, String)| {
+        let choices = space.parameters().get(&name).and_then(|parameter| parameter.choices());
+        let number = text.parse().ok().filter(|n: &f64| n.is_finite()).map(Value::Float);
+        let (parsed, word) = (serde_json::from_str(&text).ok().or(number), Value::Text(text));
+        (name, parsed.filter(|_| !choices.is_some_and(|c| c.contains(&word))).unwrap_or(word))
+    };
+    values.into_iter().map(read).collect()
+}
+
 pub fn operate(common: &Common, command: Command) -> Result<()> {
     let client = common.connect()?;
     let (name, action) = match command {
@@ -87,19 +107,12 @@ pub fn operate(common: &Common, command: Command) -> Result<()> {
         Command::Stop { study, run, .. } => (study, Intervention::Stop { run: run.map(RunId) }),
         Command::Unpin { study, run } => (study, Intervention::Unpin { run: run.map(RunId) }),
         Command::Pin { study, values, run } => {
-            let space = client.join(&study)?.summary()?.space;
-            let read = |(name, text): (String, String)| {
-                let choices = space.parameters().get(&name).map(|parameter| parameter.range());
-                let word = Value::Text(text.clone());
-                let number = text.parse().ok().filter(|n: &f64| n.is_finite()).map(Value::Float);
-                let parsed = serde_json::from_str(&text).ok().or(number);
-                (
-                    name,
-                    parsed.filter(|_| !choices.is_some_and(|c| c.contains(&word))).unwrap_or(word),
-                )
-            };
-            let values = values.into_iter().map(read).collect();
+            let values = read(&client.join(&study)?.summary()?.space, values);
             (study, Intervention::Pin { run: run.map(RunId), values })
+        }
+        Command::Enqueue { study, values } => {
+            let values = read(&client.join(&study)?.summary()?.space, values);
+            (study, Intervention::Enqueue { values })
         }
         Command::Delete { study, yes, force } => {
             let study = client.join(&study)?;
@@ -116,6 +129,10 @@ pub fn operate(common: &Common, command: Command) -> Result<()> {
             format!(" The runs that are training ({}) go on.", overview.running)
         }
         Intervention::Extend { .. } => format!(" The budget is now {}.", overview.budget),
+        Intervention::Enqueue { .. } if overview.phase != Stage::Search => {
+            " The search is over, so they wait until the study is extended and searches again."
+                .into()
+        }
         Intervention::Stop { .. } => " Workers are told at their next report.".into(),
         Intervention::Pin { .. } => {
             " It holds from the next report on. A pinned run's score informs no model.".into()

@@ -59,8 +59,13 @@ impl Connection {
 
     pub fn post(&self, request: Request) -> Result<(RequestId, Receiver<Reply>), Error> {
         let (id, is_ending) = (self.ids.next(), matches!(request, Request::End { .. }));
-        let is_patient =
-            matches!(request, Request::Start { .. } | Request::Report { .. } | Request::End { .. });
+        let is_patient = matches!(
+            request,
+            Request::Start { .. }
+                | Request::Report { .. }
+                | Request::Checkpointed { .. }
+                | Request::End { .. }
+        );
         let bytes = encode_call(id.clone(), request)?;
         let letter = |caller| Letter::new(id.clone(), bytes, is_ending).awaited(caller, is_patient);
         let reply = self.command(|caller| Command::Post(letter(caller)));

@@ -39,9 +39,10 @@ pub use dacd_protocol::{
     Access, Assignment, Endpoint, Key, Overview, Refusal, RefusalKind, Stage, Status, Summary,
 };
 pub use dacd_study::{
-    Best, Config, Declaration, Direction, Exchange, Explanation, Instance, Intervened,
-    Intervention, LearnerName, Metrics, PastRun, Phase, PolicyId, Proposal, Report,
-    Run as RunRecord, RunId, RunState, Schedule, Selection, Spec, Value, Version,
+    Aggregate, Best, Budget, Checkpoint, Config, Cost, Declaration, Direction, Exchange,
+    Explanation, Instance, Intervened, Intervention, LearnerName, Metrics, PastRun, Phase,
+    PolicyId, Proposal, Report, Run as RunRecord, RunId, RunState, SamplerName, Schedule,
+    Selection, Spec, Stopping, Value, Version,
 };
 pub use link::interrupt_when;
 pub use place::{Place, SERVICE_SOCKET, default_folder};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dacd_protocol::{Assignment, Ending, Reply, Request};
-use dacd_study::{Config, Metrics, Phase, Report, RunId};
+use dacd_study::{Checkpoint, Config, Metrics, Phase, Report, RunId};
 
 use crate::Error;
 use crate::link::Link;
@@ -15,6 +15,7 @@ pub struct Run {
     link: Arc<Link>,
     assignment: Assignment,
     should_stop: bool,
+    checkpoint: Option<Checkpoint>,
     /// Whether its last report went unanswered, so that it missed a policy's values.
     is_adrift: bool,
     ended: bool,
@@ -29,6 +30,7 @@ impl Run {
             link,
             assignment,
             should_stop: false,
+            checkpoint: None,
             is_adrift: false,
             ended: false,
             owner: std::process::id(),
@@ -80,7 +82,26 @@ impl Run {
         &self.assignment.config
     }
 
-    /// Whether the daemon has no more use for this run.
+    /// Whether it trains in a population. It should then put a score in every report, and see to
+    /// any [`checkpoint`](Self::checkpoint) after each.
+    pub fn is_member(&self) -> bool {
+        self.assignment.member
+    }
+
+    /// What it has to save or load before it trains on with the values that its last report
+    /// returned. Call [`checkpointed`](Self::checkpointed) once that is done.
+    pub fn checkpoint(&self) -> Option<&Checkpoint> {
+        self.checkpoint.as_ref()
+    }
+
+    /// Says that the checkpoint is saved, so that others may load it, or that it is loaded.
+    pub fn checkpointed(&mut self) -> Result<(), Error> {
+        let Some(checkpoint) = self.checkpoint.take() else { return Ok(()) };
+        let (run, name) = (self.assignment.run.clone(), checkpoint.name().into());
+        self.link.tell(Request::Checkpointed { run, name }).map(drop)
+    }
+
+    /// Whether the daemon has no more use for this run. If so, finish it with its score so far.
     pub fn should_stop(&self) -> bool {
         self.should_stop
     }
@@ -89,6 +110,10 @@ impl Run {
     /// gone, these are the last values, and the report is delivered later.
     pub fn report(&mut self, mut report: Report) -> Result<&Config, Error> {
         report.check(self.config())?;
+        dacd_study::require!(
+            self.checkpoint.is_none(),
+            "this run trains in a population: save or load its checkpoint, and say so, before the next report"
+        );
         if self.is_adrift {
             // The daemon will record the answers it would have given, so say what held instead.
             let held =
@@ -101,8 +126,9 @@ impl Run {
         let request = Request::Report { run: self.assignment.run.clone(), report };
         let reply = self.link.tell(request)?;
         self.is_adrift = reply.is_none() && self.phase() != Phase::Search;
-        if let Some(Reply::Values { config, stop }) = reply {
-            (self.assignment.config, self.should_stop) = (config, stop);
+        if let Some(Reply::Values { config, stop, checkpoint }) = reply {
+            (self.assignment.config, self.should_stop, self.checkpoint) =
+                (config, stop, checkpoint);
         }
         Ok(self.config())
     }

@@ -151,6 +151,18 @@ impl Study {
         reply_as!(self.link.ask(Request::Refine { study: self.name.clone(), apply })?, Proposals)
     }
 
+    /// Takes back the latest refinement, or that of one parameter, and returns the moves that made.
+    /// The daemon then leaves those bounds alone until a refinement is applied by hand.
+    pub fn undo_refinement(&self, parameter: Option<&str>) -> Result<Vec<Proposal>, Error> {
+        let (study, parameter) = (self.name.clone(), parameter.map(String::from));
+        reply_as!(self.link.ask(Request::Undo { study, parameter })?, Proposals)
+    }
+
+    /// Has the search try these values next. It chooses any that are left out.
+    pub fn enqueue(&self, values: crate::Config) -> Result<(), Error> {
+        self.intervene(Intervention::Enqueue { values }).map(drop)
+    }
+
     /// What the best policy does over training, whether or not it won.
     pub fn schedule(&self) -> Result<Schedule, Error> {
         self.schedule_of(Selection::default())

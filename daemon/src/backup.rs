@@ -236,8 +236,7 @@ pub fn restore(
 ) -> Result<(Inventory, Option<PathBuf>), Error> {
     let (dump, _lock) = (open(file)?, folder.lock(false)?);
     let history = folder.path().join(HISTORY);
-    let is_empty =
-        || look_at_copy(folder, |store| store.studies()).is_ok_and(|s| s.is_empty());
+    let is_empty = || look_at_copy(folder, |store| store.studies()).is_ok_and(|s| s.is_empty());
     let is_kept = history.exists() && (replace || !is_empty());
     if is_kept && !replace {
         let cause = "it has a history already; restore into another folder, or add --replace to move that aside";

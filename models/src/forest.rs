@@ -37,7 +37,8 @@ pub struct Tree {
 }
 
 impl Tree {
-    fn predict(&self, point: &[f64]) -> f64 {
+    /// The prediction at a point.
+    pub fn predict(&self, point: &[f64]) -> f64 {
         let mut index = 0;
         while let node @ Node { right: 1.., .. } = &self.nodes[index] {
             index = if point[node.column] <= node.threshold { index + 1 } else { node.right };

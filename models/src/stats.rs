@@ -120,17 +120,21 @@ impl NormalScores {
         Self { pairs: sorted(values).chunk_by(|a, b| a == b).map(pair).collect() }
     }
 
-    /// The score of one of the values.
+    /// The score of a value: interpolated, and never outside those given.
     pub fn score(&self, value: f64) -> f64 {
-        self.pairs[self.pairs.partition_point(|pair| pair.0 < value)].1
+        self.between(value, |&pair| pair)
     }
 
     /// The value with a score: interpolated, and never outside those given.
     pub fn value(&self, score: f64) -> f64 {
-        let above = self.pairs.partition_point(|pair| pair.1 < score);
-        let [a, b] =
-            [above.saturating_sub(1), above.min(self.pairs.len() - 1)].map(|i| self.pairs[i]);
-        if a == b { a.0 } else { a.0 + (b.0 - a.0) * (score - a.1) / (b.1 - a.1) }
+        self.between(score, |&(value, score)| (score, value))
+    }
+
+    fn between(&self, at: f64, turned: impl Fn(&(f64, f64)) -> (f64, f64)) -> f64 {
+        let above = self.pairs.partition_point(|pair| turned(pair).0 < at);
+        let [a, b] = [above.saturating_sub(1), above.min(self.pairs.len() - 1)]
+            .map(|i| turned(&self.pairs[i]));
+        if a == b || at == b.0 { b.1 } else { a.1 + (b.1 - a.1) * (at - a.0) / (b.0 - a.0) }
     }
 }
 

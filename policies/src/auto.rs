@@ -45,7 +45,7 @@ impl Learner for Auto {
     ) -> Result<Proposed, Unreadable> {
         let stepwise = match latest(evidence) {
             None => learns_stepwise(&traces()?),
-            Some(Policy { rule: Rule::Residual(_), .. }) => false,
+            Some(Policy { rule: Rule::Residual(_) | Rule::Lineage(_), .. }) => false,
             Some(Policy { rule: Rule::Greedy(greedy), learned_from, .. }) => {
                 // With many workers, far more runs have started than the latest fit has seen.
                 let finished = evidence.control().filter(|(run, _)| run.is_evidence()).count();

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use dacd_models::Random;
-use dacd_study::{History, Instances, LearnerName, Phase, PolicyId, Run};
+use dacd_study::{Config, History, Instances, LearnerName, Phase, PolicyId, Run};
 
 use crate::auto::Auto;
+use crate::population::Population;
 use crate::residual::ResidualSearch;
 use crate::value::ValueLearner;
-use crate::{Policy, Trace};
+use crate::{Advice, Policy, Trace};
 
 /// The study that another started from, as it stood then.
 #[derive(Debug, Clone)]
@@ -90,6 +91,8 @@ pub enum Proposed {
     New(Box<Policy>),
     /// One that is stored already.
     Again(PolicyId),
+    /// None: the run joins a population, starting with these values.
+    Member(Config, Advice),
 }
 
 /// A way of learning policies.
@@ -120,5 +123,8 @@ pub fn learner(name: LearnerName) -> &'static dyn Learner {
         LearnerName::OneStep => &ValueLearner::OneStep,
         LearnerName::Tabular => &ValueLearner::Tabular,
         LearnerName::Dqn => &ValueLearner::Dqn,
+        LearnerName::Pbt => &Population(LearnerName::Pbt),
+        LearnerName::Pb2 => &Population(LearnerName::Pb2),
+        LearnerName::BgPbt => &Population(LearnerName::BgPbt),
     }
 }

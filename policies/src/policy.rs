@@ -7,6 +7,7 @@ use dacd_study::{Config, Instance, LearnerName, Metrics, Space};
 use serde::{Deserialize, Serialize};
 
 use crate::Trace;
+use crate::population::Lineage;
 use crate::residual::Residual;
 use crate::signal::{Signal, signals};
 use crate::value::Greedy;
@@ -27,6 +28,7 @@ pub(crate) struct Situation<'a> {
 pub(crate) enum Rule {
     Residual(Residual),
     Greedy(Box<Greedy>),
+    Lineage(Lineage),
 }
 
 /// Sets dynamic parameters from a run's progress and metrics. It holds all that it needs, so it
@@ -142,6 +144,7 @@ impl Policy {
             _ if is_lost => Vec::new(),
             Rule::Residual(residual) => residual.wanted(self, now),
             Rule::Greedy(greedy) => greedy.wanted(self, now),
+            Rule::Lineage(lineage) => lineage.wanted(self, now.progress),
         };
         self.allowed(wanted, held, now.step)
     }
@@ -189,7 +192,7 @@ impl Policy {
     pub(crate) fn adopted(&self, start: &Self) -> Option<Self> {
         let axes = |policy: &Self| -> Vec<_> {
             let levels = |(name, p): (&String, &dacd_study::Parameter)| {
-                (name.clone(), p.axis(), p.scales().is_none().then(|| p.range()))
+                (name.clone(), p.axis(), p.choices().map(<[_]>::to_vec))
             };
             policy.space.dynamic().map(levels).collect()
         };
@@ -197,8 +200,8 @@ impl Policy {
             Rule::Residual(residual) => {
                 (Rule::Residual(residual.rebased(self, start)), &start.signals)
             }
-            greedy if axes(self) == axes(start) => (greedy.clone(), &self.signals),
-            Rule::Greedy(_) => return None,
+            rule if axes(self) == axes(start) => (rule.clone(), &self.signals),
+            _ => return None,
         };
         Some(Self { rule, signals: signals.clone(), learner: self.learner, ..start.clone() })
     }

@@ -3,6 +3,7 @@
 use dacd_models::stats;
 use dacd_study::{Band, Instance, Parameter, Report, Schedule, Space};
 
+use crate::policy::Rule;
 use crate::reactions::reactions;
 use crate::{Helm, Policy, Trace};
 
@@ -41,6 +42,9 @@ pub fn own_schedule(space: &Space, policy: Option<&Policy>, traces: &[Trace]) ->
     }
     if let Some(policy) = policy {
         (schedule.learner, schedule.reacts_to) = (policy.learner, reactions(policy, traces));
+        if let Rule::Lineage(lineage) = &policy.rule {
+            schedule.lineage = lineage.legs();
+        }
     }
     schedule
 }

@@ -2,8 +2,8 @@
 
 use dacd_policies::Policy;
 use dacd_study::{
-    Config, Exchange, Explanation, Intervened, Invalid, Metrics, Phase, PolicyId, Proposal, Run,
-    RunId, Schedule, Version,
+    Checkpoint, Config, Exchange, Explanation, Intervened, Invalid, Metrics, Phase, PolicyId,
+    Proposal, Run, RunId, Schedule, Version,
 };
 use serde::{Deserialize, Serialize};
 
@@ -119,6 +119,8 @@ pub struct Assignment {
     pub config: Config,
     /// The parameters that may change while it trains.
     pub dynamic: Vec<String>,
+    /// Whether it trains in a population, so that it should report scores and handle checkpoints.
+    pub member: bool,
     /// Whether it was started before, so that there may be a checkpoint to load.
     pub resumed: bool,
     /// The run's length: its instance's, or else the study's.
@@ -143,8 +145,10 @@ pub enum Reply {
     Values {
         /// Every parameter's current value.
         config: Config,
-        /// The run has ended already, so training on is of no use.
+        /// Training on is of no use: the run is behind the others, or has ended already.
         stop: bool,
+        /// What a member of a population has to do before it trains on.
+        checkpoint: Option<Checkpoint>,
     },
     /// How far a study is.
     Overview(Overview),

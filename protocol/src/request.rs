@@ -29,6 +29,9 @@ pub enum Request {
     Resume { study: String, run: RunId },
     /// Reports progress. Answered by `Values`.
     Report { run: RunHandle, report: Report },
+    /// Says that a member of a population has saved or loaded the checkpoint that the answer to its
+    /// last report named. Answered by `Done`.
+    Checkpointed { run: RunHandle, name: String },
     /// Renews a run's lease. Answered by `Done`.
     Heartbeat { run: RunHandle },
     /// Ends a run. Answered by `Done`.
@@ -62,6 +65,12 @@ pub enum Request {
         study: String,
         #[serde(default)]
         apply: bool,
+    },
+    /// Takes back the latest refinement, or that of one parameter. Answered by `Proposals`.
+    Undo {
+        study: String,
+        #[serde(default)]
+        parameter: Option<String>,
     },
     /// Asks for a policy's schedule, by default the best one's. Answered by `Schedule`.
     Schedule {
@@ -137,9 +146,10 @@ impl Request {
             | Self::RevokeKey { .. }
             | Self::Backup { .. } => None,
             Self::Open { spec, .. } | Self::Import { spec, .. } => Some(&spec.name),
-            Self::Report { run, .. } | Self::Heartbeat { run } | Self::End { run, .. } => {
-                Some(&run.study)
-            }
+            Self::Report { run, .. }
+            | Self::Checkpointed { run, .. }
+            | Self::Heartbeat { run }
+            | Self::End { run, .. } => Some(&run.study),
             Self::Start { study }
             | Self::Deploy { study, .. }
             | Self::Resume { study, .. }
@@ -149,6 +159,7 @@ impl Request {
             | Self::Reports { study, .. }
             | Self::Explain { study }
             | Self::Refine { study, .. }
+            | Self::Undo { study, .. }
             | Self::Schedule { study, .. }
             | Self::Versions { study, .. }
             | Self::Policy { study, .. }
@@ -176,6 +187,7 @@ impl Request {
             Self::Resume { .. } => write("resume"),
             Self::Report { .. } => write("report"),
             Self::Heartbeat { .. } => write("heartbeat"),
+            Self::Checkpointed { .. } => write("checkpointed"),
             Self::End { .. } => write("end"),
             Self::Studies { .. } => costly("studies"),
             Self::Overview { .. } => cheap("overview"),
@@ -188,6 +200,7 @@ impl Request {
             Self::Schedule { .. } => costly("schedule"),
             Self::Versions { .. } => costly("versions"),
             Self::Policy { .. } => costly("policy"),
+            Self::Undo { .. } => admin(write("undo")),
             Self::Import { .. } => admin(write("import")),
             Self::Intervene { .. } => admin(write("intervene")),
             Self::Delete { .. } => admin(write("delete")),

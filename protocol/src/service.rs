@@ -1,7 +1,5 @@
 //! The daemon itself, as it is described to those who run it.
 
-use std::fmt;
-
 use dacd_study::RunId;
 use serde::{Deserialize, Serialize};
 
@@ -17,11 +15,7 @@ pub enum Access {
     Admin,
 }
 
-impl fmt::Display for Access {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
+dacd_study::display_in_lowercase!(Access);
 
 /// A key that a daemon accepts.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,7 +1,5 @@
 //! A study as it is listed and summarised.
 
-use std::fmt;
-
 use dacd_study::{Best, BoundChange, Confirmation, Intervened, Space, Spec};
 use serde::{Deserialize, Serialize};
 
@@ -28,11 +26,7 @@ pub enum Stage {
     Done,
 }
 
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
+dacd_study::display_in_lowercase!(Stage);
 
 /// How far a study is.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -45,7 +39,7 @@ pub struct Overview {
     pub paused: bool,
     /// When it was created, in seconds since 1970.
     pub created: f64,
-    /// Its budget of runs.
+    /// Its budget of runs; under one in steps or time, the runs that this is expected to pay for.
     pub budget: u64,
     /// Runs of the budget that are complete, failed or stopped.
     pub finished: u64,

@@ -22,14 +22,24 @@ pub fn is_exhausted(history: &History, random: &mut Random) -> bool {
         return false;
     }
     let gains = stats::compress_low_tail(&latest.iter().map(|o| o.gain).collect::<Vec<_>>());
-    let cube = Cube::new(&history.space, &history.declared);
+    let cube = Cube::of(history);
     let mut points: Vec<_> = latest.iter().map(|o| history.space.encode(&o.run.config)).collect();
-    points.extend((0..DRAWS).map(|_| history.space.encode(&cube.uniform(random))));
-    crate::incumbent::stretch(&mut points);
+    points.extend((0..DRAWS).map(|_| history.space.encode(&cube.config(&cube.uniform(random)))));
+    stretch(&mut points);
     let gp = Gp::fit(history.space.owners(), &points[..gains.len()], &gains);
     let beliefs = gp.predict(&points);
     let best = beliefs[..gains.len()].iter().map(|belief| belief.mean).fold(f64::MIN, f64::max);
     let hope = beliefs.iter().map(|belief| belief.mean + belief.sd).fold(f64::MIN, f64::max);
     // Scores that are all alike fail this, as they should: the good region may be yet to be hit.
     hope - best < NEGLIGIBLE * gp.noise().max(LEAST_NOISE * gp.spread())
+}
+
+/// Makes every column span the unit interval, since limits may be far wider than what was tried.
+fn stretch(points: &mut [Vec<f64>]) {
+    for column in 0..points[0].len() {
+        let values = points.iter().map(|point| point[column]);
+        let low = values.clone().fold(f64::INFINITY, f64::min);
+        let width = (values.fold(low, f64::max) - low).max(f64::MIN_POSITIVE);
+        points.iter_mut().for_each(|point| point[column] = (point[column] - low) / width);
+    }
 }

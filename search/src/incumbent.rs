@@ -1,69 +1,71 @@
 //! The incumbent: the configuration a model expects most of, which is seldom the luckiest run's.
 
-use dacd_models::{Forest, Gp, Random, stats};
-use dacd_study::{Best, History, Outcome, Phase};
+use dacd_models::Random;
+use dacd_study::{Best, Config, History, Phase, Run, RunId};
 
-/// The Gaussian process's cost is cubic, so it sees only this many of the most promising runs.
-const MOST_RUNS: usize = 400;
-/// Standard deviations taken off each estimate. Luck has heavier tails than the model assumes,
-/// so a configuration with good neighbours is the safer of two that look equal.
-const CAUTION: f64 = 0.5;
+use crate::belief::{Belief, CAUTION};
+use crate::cube::Cube;
+use crate::trials::{Trial, is_exact, trials};
+
+/// The model's scale ends at the scores seen, which with fewer than this are far from all.
+const FEWEST_FOR_INTERVAL: usize = 8;
+
+/// Which runs can be recommended, and as what.
+pub(crate) struct Candidates<'a> {
+    history: &'a History,
+    /// From this run on, every parameter had been used. One that then lacks a parameter had no use
+    /// for it, as in an imported conditional space. Before, its value is unknown.
+    since: Option<RunId>,
+}
+
+impl<'a> Candidates<'a> {
+    pub fn of(history: &'a History) -> Self {
+        let first_use = |name: &String| {
+            history.runs.iter().position(|run| run.config.contains_key(name)).unwrap_or(usize::MAX)
+        };
+        let always = history.space.parameters().iter().filter(|(_, p)| p.when.is_empty());
+        let place = always.map(|(name, _)| first_use(name)).max();
+        Self { history, since: place.and_then(|place| history.runs.get(place)).map(|run| run.id) }
+    }
+
+    /// A run's configuration, if it is complete and the space allows it.
+    pub fn config(&self, run: &Run) -> Option<Config> {
+        run.result()?;
+        let space = &self.history.space;
+        let is_whole = self.since.is_some_and(|since| run.id >= since);
+        let config = if is_whole { space.completed(&run.config) } else { run.config.clone() };
+        space.allows(&config).then_some(config)
+    }
+}
+
+/// Whether there is an [`incumbent`].
+pub fn has_incumbent(history: &History) -> bool {
+    let candidates = Candidates::of(history);
+    let mut search = history.runs.iter().rev().filter(|run| run.phase == Phase::Search);
+    search.any(|run| candidates.config(run).is_some())
+}
 
 /// The best of the configurations tried; `None` until one that the space allows is complete.
 pub fn incumbent(history: &History, random: &mut Random) -> Option<Best> {
-    let outcomes = history.outcomes(&[Phase::Search]);
-    // A run that lacks a parameter which earlier ones had, had no use for it, as in an imported
-    // conditional space. One from before the parameter was added had an unknown value.
-    let first_use =
-        |name: &String| history.runs.iter().position(|run| run.config.contains_key(name));
-    let all_known =
-        history.space.parameters().keys().map(|name| first_use(name).unwrap_or(usize::MAX));
-    let since = all_known.max().and_then(|place| history.runs.get(place)).map(|run| run.id);
-    let config = |o: &Outcome| match since.is_some_and(|since| o.run.id >= since) {
-        true => history.space.completed(&o.run.config),
-        false => o.run.config.clone(),
+    let (cube, candidates) = (Cube::of(history), Candidates::of(history));
+    let trials = trials(history, &cube, &history.outcomes(&[Phase::Search]));
+    let is_eligible = |trial: &Trial| candidates.config(trial.run).is_some();
+    let mut ranked: Vec<&Trial> = trials.iter().collect();
+    ranked.sort_by(|a, b| b.gain().total_cmp(&a.gain()));
+    let luckiest = ranked.into_iter().find(|trial| is_eligible(trial))?;
+    let (trial, gains) = if is_exact(history, &trials) {
+        (luckiest, [luckiest.gain(); 3])
+    } else {
+        let belief = Belief::fit(&cube, &trials, is_eligible, &[], random);
+        let (trial, at) =
+            belief.leader(-dacd_models::anova::knob("CAUTION", CAUTION), is_eligible)?;
+        (trial, [0.0, -1.96, 1.96].map(|sds| belief.gain(at.mean + sds * at.sd)))
     };
-    let eligible = |o: &Outcome| o.run.score.is_some() && history.space.allows(&config(o));
-    let first_eligible = outcomes.iter().position(eligible)?;
-    let mut points: Vec<_> = outcomes.iter().map(|o| history.space.encode(&o.run.config)).collect();
-    stretch(&mut points);
-    // The models see ranks, since scores may span many orders of magnitude.
-    let gains: Vec<f64> = outcomes.iter().map(|outcome| outcome.gain).collect();
-    let ranks = stats::NormalScores::of(&gains);
-    let gains: Vec<f64> = gains.iter().map(|&gain| ranks.score(gain)).collect();
-
-    let mut rows: Vec<usize> = (0..outcomes.len()).collect();
-    if rows.len() > MOST_RUNS {
-        // Out-of-bag predictions ignore a run's own luck, so choosing by them biases nothing.
-        let promise = Forest::fit(&points, &gains, 32, random).out_of_bag;
-        rows.sort_by(|&a, &b| promise[b].total_cmp(&promise[a]));
-        rows.truncate(MOST_RUNS);
-        // A lone good run is invisible out of bag, and the shortlist may hold none that is allowed.
-        let extras = stats::argmax(gains.iter().copied()).into_iter().chain([first_eligible]);
-        rows.extend(extras);
-        rows.sort_unstable();
-        rows.dedup();
-    }
-    let (points, gains): (Vec<_>, Vec<_>) =
-        rows.iter().map(|&r| (points[r].clone(), gains[r])).unzip();
-    let beliefs = Gp::fit(history.space.owners(), &points, &gains).predict(&points);
-    let worth = |(&row, belief): (&usize, &dacd_models::Prediction)| {
-        if eligible(&outcomes[row]) { belief.mean - CAUTION * belief.sd } else { f64::NEG_INFINITY }
-    };
-    let best = stats::argmax(rows.iter().zip(&beliefs).map(worth))?;
+    let [score, one, other] = gains.map(|gain| history.direction.orient(gain));
     Some(Best {
-        config: config(&outcomes[rows[best]]),
-        score: history.direction.orient(ranks.value(beliefs[best].mean)),
+        config: candidates.config(trial.run)?,
+        score,
+        ci: (trials.len() >= FEWEST_FOR_INTERVAL).then(|| [one.min(other), one.max(other)]),
         confirmed: false,
     })
-}
-
-/// Makes every column span the unit interval, since limits may be far wider than what was tried.
-pub(crate) fn stretch(points: &mut [Vec<f64>]) {
-    for column in 0..points[0].len() {
-        let values = points.iter().map(|point| point[column]);
-        let low = values.clone().fold(f64::INFINITY, f64::min);
-        let width = (values.fold(low, f64::max) - low).max(f64::MIN_POSITIVE);
-        points.iter_mut().for_each(|point| point[column] = (point[column] - low) / width);
-    }
 }

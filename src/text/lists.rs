@@ -110,6 +110,11 @@ fn note(run: &RunRecord) -> String {
     let mut notes = Vec::new();
     notes.extend(run.policy.map(|policy| format!("start values of policy {}", policy.0)));
     notes.extend(run.pinned.iter().map(|(name, value)| format!("pinned {name}={value}")));
+    notes.extend(run.repeats.map(|first| format!("repeats run {first}")));
+    let donors =
+        run.generations.iter().filter_map(|g| Some(format!("{} at step {}", g.loaded?, g.step)));
+    let donors = donors.collect::<Vec<_>>().join(", ");
+    notes.extend((!donors.is_empty()).then(|| format!("went on from run {donors}")));
     notes.extend(run.surplus.then(|| "its place went to another run".into()));
     let changed = run.applied.iter().filter(|(name, value)| run.config.get(*name) != Some(value));
     notes.extend(changed.map(|(name, value)| format!("applied {name}={value}")));
@@ -125,9 +130,9 @@ const PROPOSAL: [super::Column; 5] =
     [Text("parameter"), Text("action"), Text("from"), Text("to"), Prose("why")];
 
 fn cells(proposal: &Proposal) -> Vec<String> {
-    let Proposal { parameter, action, from, to, reason } = proposal;
+    let Proposal { action, from, to, reason, .. } = proposal;
     let to = if to == from { String::new() } else { range(to) };
-    vec![parameter.clone(), action.to_string(), range(from), to, reason.clone()]
+    vec![proposal.subject(), action.to_string(), range(from), to, reason.clone()]
 }
 
 pub fn proposals(proposals: &[Proposal]) -> String {
@@ -137,10 +142,12 @@ pub fn proposals(proposals: &[Proposal]) -> String {
 /// Each change on two lines, so that long reasons stay readable in a narrow terminal.
 pub fn bound_changes(changes: &[BoundChange]) -> String {
     let lines = |change: &BoundChange| {
-        let Proposal { parameter, action, from, to, reason } = &change.proposal;
+        let Proposal { action, from, to, reason, .. } = &change.proposal;
+        let (parameter, undone) =
+            (change.proposal.subject(), if change.undone { " (undone)" } else { "" });
         let (from, to) = (range(from), range(to));
         format!(
-            "after {} runs, {parameter}: {action} {from} → {to}\n    {reason}\n",
+            "after {} runs, {parameter}: {action} {from} → {to}{undone}\n    {reason}\n",
             change.after_runs
         )
     };

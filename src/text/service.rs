@@ -56,11 +56,8 @@ pub fn intervention(made: &Intervened) -> String {
         Intervention::Unpause {} => "resumed".into(),
         Intervention::Extend { runs } => format!("extended by {}", counted(*runs, "run", "runs")),
         Intervention::Stop { .. } => format!("stopped {runs}"),
-        Intervention::Pin { values, .. } => {
-            let values: Vec<_> =
-                values.iter().map(|(name, value)| format!("{name}={value}")).collect();
-            format!("pinned {} in {runs}", values.join(", "))
-        }
+        Intervention::Enqueue { values } => format!("enqueued {}", assignments(values)),
+        Intervention::Pin { values, .. } => format!("pinned {} in {runs}", assignments(values)),
         Intervention::Unpin { .. } => format!("unpinned {runs}"),
     }
 }
@@ -73,4 +70,8 @@ pub fn interventions(all: &[Intervened]) -> String {
         format!("{ago} ago{key}: {}\n", intervention(made))
     };
     all.iter().map(line).collect()
+}
+
+fn assignments(values: &dacd_client::Config) -> String {
+    values.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(", ")
 }

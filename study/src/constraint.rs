@@ -48,13 +48,18 @@ impl Constraint {
         number(&self.lower).zip(number(&self.upper)).is_some_and(|(a, b)| self.orders(a, b))
     }
 
-    /// The nearest number of the scale's kind that lies above `number` as this constraint demands.
-    fn above(&self, number: f64, scale: Scale) -> f64 {
-        match (scale.integer, self.strict) {
-            (true, true) => number.floor() + 1.0,
-            (true, false) => number.ceil(),
-            (false, true) => number + (number.abs() * RELATIVE_GAP).max(1e-30),
-            (false, false) => number,
+    /// The nearest number of the scale's kind that this constraint allows above `number`, or with a
+    /// `side` of −1 below it.
+    fn beyond(&self, number: f64, scale: Scale, side: f64) -> f64 {
+        if !scale.is_discrete() {
+            let gap = if self.strict { (number.abs() * RELATIVE_GAP).max(1e-30) } else { 0.0 };
+            return number + side * gap;
+        }
+        let nearest = scale.neighbour(number, 0.0);
+        if self.orders(side * number, side * nearest) {
+            nearest
+        } else {
+            scale.neighbour(number, side)
         }
     }
 }
@@ -97,7 +102,7 @@ pub(crate) fn repair(
     for constraint in constraints.iter().rev() {
         let (mut lower, ceiling) = (rooms[&*constraint.lower], rooms[&*constraint.upper].high);
         if !constraint.orders(lower.high, ceiling) {
-            lower.high = (-constraint.above(-ceiling, lower)).max(lower.low);
+            lower.high = constraint.beyond(ceiling, lower, -1.0).max(lower.low);
             rooms.insert(&constraint.lower, lower);
         }
     }
@@ -110,7 +115,7 @@ pub(crate) fn repair(
             (number(config, &constraint.lower), number(config, &constraint.upper));
         if !constraint.orders(lower, upper) {
             let room = rooms[&*constraint.upper];
-            upper = room.nearest(constraint.above(lower, room));
+            upper = room.nearest(constraint.beyond(lower, room, 1.0));
         }
         for (name, number) in [(&constraint.lower, lower), (&constraint.upper, upper)] {
             config.insert(name.clone(), rooms[&**name].value(number));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Config, Value};
+use crate::Config;
 
 /// The recommended fixed values.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -13,6 +13,8 @@ pub struct Best {
     pub config: Config,
     /// Its expected score: the mean on test seeds once confirmed, until then a model's estimate.
     pub score: f64,
+    /// The 95% interval of that, if there are enough runs for one.
+    pub ci: Option<[f64; 2]>,
     /// Whether the score was measured on test seeds.
     pub confirmed: bool,
 }
@@ -90,6 +92,8 @@ pub struct Explanation {
     pub reliable: bool,
     /// Why it is not reliable.
     pub reason: Option<String>,
+    /// How well early scores predict final ones, if runs report any.
+    pub early: Vec<Early>,
     /// How many search runs it rests on.
     pub runs: usize,
 }
@@ -105,43 +109,17 @@ pub struct Measures {
     pub correlation: Option<f64>,
 }
 
-/// What to do with a parameter's bounds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Action {
-    /// Leave them.
-    Keep,
-    /// Move them towards, or past, the end where the good runs are.
-    Shift,
-    /// Draw them in around the good runs.
-    Contract,
-    /// Move them apart.
-    Widen,
-    /// Hold the parameter at one value.
-    Fix,
-}
-
-/// A proposal for one parameter's bounds.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Proposal {
-    /// The parameter.
-    pub parameter: String,
-    /// What to do.
-    pub action: Action,
-    /// The bounds before, or the choices.
-    pub from: Vec<Value>,
-    /// The bounds after, or the choices.
-    pub to: Vec<Value>,
-    /// The evidence, in a sentence.
-    pub reason: String,
-}
-
-/// A move of bounds that took place.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct BoundChange {
-    /// What moved, and why.
-    #[serde(flatten)]
-    pub proposal: Proposal,
-    /// How many runs of the budget had started by then.
-    pub after_runs: u64,
+/// How well the scores at one step of training predict the final ones.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Early {
+    /// The step.
+    pub step: u64,
+    /// Its share of a whole run.
+    pub progress: f64,
+    /// Spearman's correlation with the final scores.
+    pub correlation: f64,
+    /// How many complete runs that rests on.
+    pub runs: usize,
+    /// Whether it is high enough for runs to be stopped there.
+    pub predictive: bool,
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Direction, Phase, Run, Space, limits};
+use crate::{Aggregate, Direction, Phase, Run, Space, limits};
 
 /// A score is an outlier when it lies this many 10–90% ranges below the 10th percentile.
 const OUTLIER_RANGES: f64 = 3.0;
@@ -17,6 +17,8 @@ pub struct History {
     pub declared: Space,
     /// Which way scores are better.
     pub direction: Direction,
+    /// How the scores of one configuration's seeds are summed up.
+    pub aggregate: Aggregate,
     /// Every run, in starting order.
     pub runs: Vec<Arc<Run>>,
 }
@@ -33,39 +35,52 @@ pub struct Outcome<'a> {
 impl History {
     /// A study that has not started.
     pub fn new(space: Space, direction: Direction) -> Self {
-        Self { declared: space.clone(), space, direction, runs: Vec::new() }
+        Self {
+            declared: space.clone(),
+            space,
+            direction,
+            aggregate: Aggregate::Mean,
+            runs: Vec::new(),
+        }
     }
 
     /// The runs of a phase that have no result, latest first. They say nothing about scores, but
     /// are places not to go again: some still train, and a lost one may have killed its worker.
     pub fn unanswered(&self, phase: Phase) -> impl Iterator<Item = &Run> {
         let runs = self.runs.iter().rev().map(Arc::as_ref);
-        runs.filter(move |run| run.phase == phase && !run.is_evidence())
+        runs.filter(move |run| run.phase == phase && !run.informs())
     }
 
     /// A run's score, oriented so that higher is better and small enough to square.
     pub fn gain(&self, run: &Run) -> Option<f64> {
-        Some(self.direction.orient(run.result()?).clamp(-limits::MAGNITUDE, limits::MAGNITUDE))
+        run.result().map(|score| self.oriented(score))
     }
 
-    /// The finished runs of some phases. A catastrophic score counts as the worst ordinary one,
+    fn oriented(&self, score: f64) -> f64 {
+        self.direction.orient(score).clamp(-limits::MAGNITUDE, limits::MAGNITUDE)
+    }
+
+    /// The finished runs of some phases, and those with a forecast. A catastrophic score counts as the worst ordinary one,
     /// so that it cannot swamp a least-squares fit, and a failed run as a little worse still. What
     /// an instance adds to all its scores is taken off, so that no run gains by an easy one.
     pub fn outcomes(&self, phases: &[Phase]) -> Vec<Outcome<'_>> {
         let runs = self.runs.iter().map(Arc::as_ref);
-        let runs = runs.filter(|run| phases.contains(&run.phase) && run.is_evidence());
+        let runs = runs.filter(|run| phases.contains(&run.phase) && run.informs());
         let ease = ease(runs.clone().filter_map(|r| Some((r.instance.as_deref()?, self.gain(r)?))));
         let level = |run: &Run| {
             let ease = run.instance.as_deref().and_then(|name| ease.get(name));
-            Some(self.gain(run)? - ease.unwrap_or(&0.0))
+            Some(self.oriented(run.expectation()?) - ease.unwrap_or(&0.0))
         };
-        let mut gains: Vec<f64> = runs.clone().filter_map(level).collect();
-        gains.sort_by(f64::total_cmp);
-        let worst = worst_ordinary(&gains);
-        let range = gains.last().map_or(0.0, |best| best - worst);
+        let outcome = |run| Outcome { run, gain: level(run).unwrap_or(f64::NAN) };
+        let mut outcomes: Vec<_> = runs.map(outcome).collect();
+        let mut gains: Vec<f64> = outcomes.iter().map(|o| o.gain).filter(|g| !g.is_nan()).collect();
+        let worst = worst_ordinary(&mut gains);
+        let range = gains.iter().fold(0.0, |range, gain| f64::max(range, gain - worst));
         let failed = worst - if range > 0.0 { 0.1 * range } else { 1.0 };
-        let gain = |run| level(run).map_or(failed, |gain| gain.max(worst));
-        runs.map(|run| Outcome { run, gain: gain(run) }).collect()
+        for Outcome { gain, .. } in &mut outcomes {
+            *gain = if gain.is_nan() { failed } else { gain.max(worst) };
+        }
+        outcomes
     }
 }
 
@@ -94,13 +109,15 @@ fn ease<'a>(gains: impl Iterator<Item = (&'a str, f64)>) -> BTreeMap<&'a str, f6
     groups.iter().map(|(&name, gains)| (name, lead(gains))).collect()
 }
 
-fn worst_ordinary(sorted: &[f64]) -> f64 {
-    let Some(&least) = sorted.first() else { return 0.0 };
-    if sorted.len() < 8 {
-        return least;
+fn worst_ordinary(gains: &mut [f64]) -> f64 {
+    let (count, mut fence) = (gains.len(), f64::NEG_INFINITY);
+    if count >= 8 {
+        let tail = (count / 10).max(1);
+        let [low, high] = [tail, count - 1 - tail]
+            .map(|rank| *gains.select_nth_unstable_by(rank, f64::total_cmp).1);
+        if high > low {
+            fence = low - OUTLIER_RANGES * (high - low);
+        }
     }
-    let tail = (sorted.len() / 10).max(1);
-    let (low, high) = (sorted[tail], sorted[sorted.len() - 1 - tail]);
-    let fence = if high > low { low - OUTLIER_RANGES * (high - low) } else { least };
-    sorted[sorted.partition_point(|&gain| gain < fence)]
+    gains.iter().copied().filter(|&gain| gain >= fence).reduce(f64::min).unwrap_or(0.0)
 }

@@ -15,6 +15,8 @@ pub enum Intervention {
     Unpause {},
     /// Adds runs to the budget.
     Extend { runs: u64 },
+    /// Has the search try these values next. It chooses any that are left out.
+    Enqueue { values: Config },
     /// Ends a run, and tells its worker to stop.
     Stop {
         #[serde(default)]

@@ -1,12 +1,17 @@
 //! The vocabulary every other crate speaks: spaces, study specs, run records and findings.
 
+mod bounds;
+mod condition;
 mod constraint;
+mod curve;
 mod declaration;
 mod findings;
+mod generation;
 mod history;
 mod instance;
 mod intervention;
 pub mod limits;
+mod method;
 mod parameter;
 mod past;
 mod run;
@@ -15,22 +20,25 @@ mod schedule;
 mod space;
 mod spec;
 mod value;
+mod writing;
 
+pub use bounds::{Action, BoundChange, Mover, Part, Proposal};
+pub use condition::Condition;
+pub use curve::{Curve, Trail};
 pub use declaration::Declaration;
-pub use findings::{
-    Action, Best, BoundChange, Confirmation, Estimate, Explanation, Measures, Proposal, Verdict,
-    Winner,
-};
+pub use findings::{Best, Confirmation, Early, Estimate, Explanation, Measures, Verdict, Winner};
+pub use generation::{Checkpoint, Generation};
 pub use history::{History, Outcome};
 pub use instance::{Instance, Instances};
 pub use intervention::{Intervened, Intervention};
+pub use method::{Aggregate, Budget, Cost, LearnerName, SamplerName, Shares, Stopping};
 pub use parameter::{Domain, Parameter};
 pub use past::PastRun;
 pub use run::{Exchange, Metrics, Phase, PolicyId, Report, Run, RunId, RunState, SEED_BITS};
-pub use scale::Scale;
-pub use schedule::{Band, Reaction, Role, Schedule, Selection, Trend, Version, step_at};
+pub use scale::{Scale, Step};
+pub use schedule::{Band, Leg, Reaction, Role, Schedule, Selection, Trend, Version, step_at};
 pub use space::Space;
-pub use spec::{Direction, LearnerName, SamplerName, Shares, Spec};
+pub use spec::{Direction, Spec};
 pub use value::{Config, Value, readable};
 
 /// Input that cannot be used. The text says what was wrong, where, and what to do.

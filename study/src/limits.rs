@@ -34,6 +34,13 @@ pub const MAGNITUDE: f64 = 1e100;
 /// Size of an integer bound: 2⁵², below which a float also holds the halves between integers.
 pub const INTEGER: f64 = 4_503_599_627_370_496.0;
 
+/// Steps of a grid of real numbers, counted from 0. A value keeps twelve digits.
+pub const STEPS: f64 = 1e8;
+/// Seeds for each configuration, scores in a cost, and generations of a population.
+pub const REPEATS: u64 = 100;
+/// Configurations that wait in a study's queue.
+pub const QUEUE: usize = 1000;
+
 /// Checks a name. Any printable text will do.
 pub fn check_name(name: &str) -> Result<(), Invalid> {
     require!(!name.trim().is_empty(), "the name is empty");

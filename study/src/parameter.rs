@@ -1,10 +1,8 @@
 //! A checked parameter, and how its values look to a model.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
-use crate::{Scale, Value};
+use crate::{Condition, Part, Scale, Value};
 
 /// The values a parameter can take.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -23,8 +21,10 @@ pub enum Domain {
         bounds: Scale,
         /// How far refinement may go.
         limits: Scale,
-        /// How many elements there are.
+        /// How many elements the static search gives it.
         length: Scale,
+        /// How far refinement may take that.
+        length_limits: Scale,
     },
     /// One of several values.
     Choice(Vec<Value>),
@@ -35,6 +35,10 @@ pub enum Domain {
 pub struct Parameter {
     /// Its values.
     pub domain: Domain,
+    /// The places of the choices that the static search leaves out, in rising order.
+    pub dropped: Vec<usize>,
+    /// What it depends on. A run gets it only while that holds.
+    pub when: Condition,
     /// Whether a policy may change it while a run trains.
     pub dynamic: bool,
     /// The most that it may change by at one report, along its [axis](Self::axis).
@@ -54,22 +58,55 @@ impl Parameter {
         }
     }
 
-    /// The two bounds, or the choices.
+    /// The two bounds, or the choices that are searched.
     pub fn range(&self) -> Vec<Value> {
         match &self.domain {
             Domain::Number { bounds, .. } | Domain::List { bounds, .. } => {
                 bounds.ends().map(|end| bounds.value(end)).into()
             }
-            Domain::Choice(choices) => choices.clone(),
+            Domain::Choice(choices) => {
+                let searched =
+                    choices.iter().enumerate().filter(|(i, _)| !self.dropped.contains(i));
+                searched.map(|(_, choice)| choice.clone()).collect()
+            }
         }
     }
 
-    /// Moves the bounds, as far as the limits allow.
-    pub fn set_bounds(&mut self, ends: [f64; 2]) {
-        if let Domain::Number { bounds, limits } | Domain::List { bounds, limits, .. } =
-            &mut self.domain
-        {
-            *bounds = bounds.over(ends.map(|end| limits.nearest(end)));
+    /// All its choices, searched or not.
+    pub fn choices(&self) -> Option<&[Value]> {
+        if let Domain::Choice(choices) = &self.domain { Some(choices) } else { None }
+    }
+
+    /// The bounds and limits of a list's length.
+    pub fn lengths(&self) -> Option<(Scale, Scale)> {
+        let Domain::List { length, length_limits, .. } = self.domain else { return None };
+        Some((length, length_limits))
+    }
+
+    /// Each of its parts, with where the static search samples it.
+    pub fn ranges(&self) -> impl Iterator<Item = (Part, Vec<Value>)> + use<> {
+        let length = self.lengths().map(|(length, _)| length.ends().map(|end| length.value(end)));
+        [(Part::Value, self.range())]
+            .into_iter()
+            .chain(length.map(|ends| (Part::Length, ends.into())))
+    }
+
+    /// Moves where the static search samples, as far as the limits allow.
+    pub(crate) fn set_range(&mut self, part: Part, range: &[Value]) {
+        let (bounds, limits) = match (&mut self.domain, part) {
+            (Domain::Choice(choices), _) => {
+                let dropped = (0..choices.len()).filter(|&place| !range.contains(&choices[place]));
+                let dropped: Vec<_> = dropped.collect();
+                self.dropped = if dropped.len() < choices.len() { dropped } else { Vec::new() };
+                return;
+            }
+            (Domain::List { length, length_limits, .. }, Part::Length) => (length, length_limits),
+            (Domain::Number { bounds, limits } | Domain::List { bounds, limits, .. }, _) => {
+                (bounds, limits)
+            }
+        };
+        if let [Some(low), Some(high)] = [0, 1].map(|end| range.get(end)?.as_f64()) {
+            *bounds = limits.over([low, high].map(|end| limits.nearest(end)));
         }
     }
 
@@ -111,7 +148,7 @@ impl Parameter {
         let (Some(most), from) = (self.max_change, axis.nearest(from)) else { return axis };
         let [low, high] =
             if axis.log { [from / most, from * most] } else { [from - most, from + most] };
-        let ends = if axis.integer { [low.ceil(), high.floor()] } else { [low, high] };
+        let ends = [axis.snap(low, f64::ceil), axis.snap(high, f64::floor)];
         axis.over(ends.map(|end| axis.nearest(end)))
     }
 
@@ -137,27 +174,35 @@ impl Parameter {
         match &self.domain {
             Domain::Number { limits, .. } => within(limits, value),
             Domain::Choice(choices) => choices.contains(value),
-            Domain::List { limits, length, .. } => value.as_list().is_some_and(|elements| {
-                within(length, &Value::Int(elements.len() as i64))
-                    && elements.iter().all(|element| within(limits, element))
-            }),
+            Domain::List { limits, length_limits: length, .. } => {
+                value.as_list().is_some_and(|elements| {
+                    within(length, &Value::Int(elements.len() as i64))
+                        && elements.iter().all(|element| within(limits, element))
+                })
+            }
         }
     }
 
     /// Whether it allows all that `other` does.
     pub(crate) fn includes(&self, other: &Self) -> bool {
-        let covers =
-            |a: &Scale, b: &Scale| a.integer == b.integer && a.low <= b.low && b.high <= a.high;
+        let covers = |a: &Scale, b: &Scale| {
+            let spacing = |scale: &Scale| scale.step.map(|step| (step.size, scale.log));
+            let is_as_fine = a.step.is_none() || spacing(a) == spacing(b);
+            a.integer == b.integer
+                && is_as_fine
+                && b.ends().iter().all(|&end| a.nearest(end) == end)
+        };
         let cap = |parameter: &Self| parameter.max_change.unwrap_or(f64::INFINITY);
         let is_as_free = self.dynamic && cap(self) >= cap(other) && self.warmup <= other.warmup;
         (is_as_free || !other.dynamic)
+            && self.when == other.when
             && match (&self.domain, &other.domain) {
                 (Domain::Number { limits: a, .. }, Domain::Number { limits: b, .. }) => {
                     covers(a, b)
                 }
                 (
-                    Domain::List { limits: a, length: m, .. },
-                    Domain::List { limits: b, length: n, .. },
+                    Domain::List { limits: a, length_limits: m, .. },
+                    Domain::List { limits: b, length_limits: n, .. },
                 ) => covers(a, b) && covers(m, n),
                 // A policy knows choices by their places.
                 (Domain::Choice(a), Domain::Choice(b)) if other.dynamic => a.starts_with(b),
@@ -182,7 +227,7 @@ impl Parameter {
         let unit = |scale: &Scale, number: Option<f64>| number.map_or(0.5, |n| scale.unit(n));
         match &self.domain {
             Domain::Number { limits, .. } => point.push(unit(limits, number)),
-            Domain::List { limits, length, .. } => {
+            Domain::List { limits, length_limits: length, .. } => {
                 let count = value.and_then(Value::as_list).map(|elements| elements.len() as f64);
                 point.extend([unit(limits, number), unit(length, count)]);
             }
@@ -190,31 +235,5 @@ impl Parameter {
                 point.extend((0..choices.len()).map(|i| f64::from(number == Some(i as f64))));
             }
         }
-    }
-}
-
-/// Writes the parameter as it would stand in a study file.
-impl fmt::Display for Parameter {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let mut keys = Vec::new();
-        if let Some((bounds, limits)) = self.scales() {
-            keys.push(format!("low = {}, high = {}", bounds.low, bounds.high));
-            keys.extend((limits != bounds).then(|| format!("limits = {:?}", limits.ends())));
-            keys.extend(bounds.log.then(|| "log = true".into()));
-            keys.extend(bounds.integer.then(|| "integer = true".into()));
-        }
-        match &self.domain {
-            Domain::Number { .. } => {}
-            Domain::List { length, .. } => {
-                keys.push(format!("length = [{}, {}]", length.low, length.high));
-            }
-            Domain::Choice(choices) => {
-                keys.push(format!("choices = {}", Value::List(choices.clone())));
-            }
-        }
-        keys.extend(self.dynamic.then(|| "dynamic = true".into()));
-        keys.extend(self.max_change.map(|most| format!("max_change = {most}")));
-        keys.extend((self.warmup > 0).then(|| format!("warmup = {}", self.warmup)));
-        write!(f, "{{ {} }}", keys.join(", "))
     }
 }

@@ -29,6 +29,7 @@ impl PastRun {
             RunState::Stopped => score.is_none_or(f64::is_finite),
             _ => score.is_none(),
         };
+        require!(self.run.forecast.is_none_or(f64::is_finite), "its forecast is not finite");
         require!(fits, "its score does not go with its state, {state}");
         let sent = self.reports.iter().map(|exchange| &exchange.sent);
         for values in [config, applied, pinned].into_iter().chain(sent) {

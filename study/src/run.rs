@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Config, Invalid, limits, require};
+use crate::{Config, Curve, Generation, Invalid, limits, require};
 
 /// Run seeds have this many bits, so that every random number generator accepts them.
 pub const SEED_BITS: u32 = 31;
@@ -61,7 +61,7 @@ pub enum RunState {
     Interrupted,
     /// Its worker fell silent. No evidence; the budget is returned.
     Lost,
-    /// It was told to stop. No evidence, since any score it gives is partial.
+    /// It was told to stop, so any score that it gives is partial.
     Stopped,
 }
 
@@ -77,10 +77,12 @@ impl RunState {
     }
 }
 
+/// Has enums display as the names of their variants, in lower case.
+#[macro_export]
 macro_rules! display_in_lowercase {
     ($($kind:ty),*) => {$(
-        impl fmt::Display for $kind {
-            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        impl std::fmt::Display for $kind {
+            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
                 f.pad(&format!("{self:?}").to_lowercase())
             }
         }
@@ -113,6 +115,8 @@ pub struct Run {
     pub instance: Option<String>,
     /// The values it started with.
     pub config: Config,
+    /// The first run of its configuration, if it repeats that on a new seed.
+    pub repeats: Option<RunId>,
     /// The latest values it said took effect in place of those sent.
     pub applied: Config,
     /// The values that were ever pinned by hand. With any, its score is no evidence.
@@ -121,6 +125,14 @@ pub struct Run {
     pub policy: Option<PolicyId>,
     /// Its final score if it is complete, or a partial one if it was stopped.
     pub score: Option<f64>,
+    /// The final score that was expected of it when it was stopped early for being behind.
+    pub forecast: Option<f64>,
+    /// Its scores along the way, once it has ended.
+    #[serde(default)]
+    pub curve: Curve,
+    /// How it fared in a population.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub generations: Vec<Generation>,
     /// What it earned after its last report.
     pub reward: Option<f64>,
     /// Why it failed, or was interrupted, lost or stopped.
@@ -145,6 +157,10 @@ impl Run {
             seed,
             instance: None,
             config,
+            repeats: None,
+            forecast: None,
+            curve: Curve::default(),
+            generations: Vec::new(),
             applied: Config::new(),
             pinned: Config::new(),
             policy: None,
@@ -174,6 +190,16 @@ impl Run {
     /// Its score, if that is evidence.
     pub fn result(&self) -> Option<f64> {
         self.score.filter(|_| self.is_evidence())
+    }
+
+    /// Its result, or else the forecast that stands in for it.
+    pub fn expectation(&self) -> Option<f64> {
+        self.result().or(self.forecast.filter(|_| self.pinned.is_empty()))
+    }
+
+    /// Whether the search's models learn from it.
+    pub fn informs(&self) -> bool {
+        self.is_evidence() || self.expectation().is_some()
     }
 
     /// Whether it takes up one run of the budget.

@@ -63,6 +63,15 @@ pub struct Selection {
     pub instance: Option<String>,
 }
 
+/// A stretch of a population's winning lineage.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Leg {
+    /// The share of training at which it begins.
+    pub progress: f64,
+    /// The member that trained it.
+    pub run: RunId,
+}
+
 /// What a policy does over training.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Schedule {
@@ -78,6 +87,8 @@ pub struct Schedule {
     pub incumbent: Config,
     /// For each parameter the metrics it reacts to, strongest first.
     pub reacts_to: BTreeMap<String, Vec<Reaction>>,
+    /// The members that it came from, if it is the winner of a population.
+    pub lineage: Vec<Leg>,
     /// How many runs the spread is taken over.
     pub runs: usize,
     /// The policy has no such runs of its own, so it was replayed over other runs' metrics.

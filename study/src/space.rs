@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::constraint::{self, Constraint};
-use crate::{Config, Declaration, Domain, Invalid, Parameter, Scale, Value, limits, require};
+use crate::{
+    Config, Declaration, Domain, Invalid, Parameter, Part, Scale, Value, condition, limits, require,
+};
 
 /// Parameters in the order of their names, with the constraints between them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -33,6 +35,12 @@ impl Space {
             let parameter = declaration.check().map_err(|e| e.at(format!("space.{name}")))?;
             parameters.insert(name.clone(), parameter);
         }
+        for (name, declaration) in declarations {
+            let when = condition::read(&declaration.when, &parameters);
+            let when = when.map_err(|error| error.at(format!("space.{name}.when")))?;
+            parameters.entry(name.clone()).and_modify(|parameter| parameter.when = when);
+        }
+        condition::check_depth(&parameters)?;
         let parse = |text: &String| {
             Constraint::parse(text, &parameters).map_err(|e| e.at(format!("constraint {text:?}")))
         };
@@ -46,7 +54,7 @@ impl Space {
     /// Checks that the bounds leave room for every constraint.
     pub fn check_room(&self) -> Result<(), Invalid> {
         let mut config = Config::new();
-        self.repair_within_bounds(&mut config);
+        constraint::repair(&self.constraints, &mut config, |name| bounds(&self.parameters[name]));
         for constraint in &self.constraints {
             require!(
                 constraint.holds(&config),
@@ -80,22 +88,35 @@ impl Space {
             .collect()
     }
 
-    /// Moves a parameter's bounds, as far as its limits allow.
-    pub fn set_bounds(&mut self, name: &str, ends: [f64; 2]) {
-        if let Some(parameter) = self.parameters.get_mut(name) {
-            parameter.set_bounds(ends);
-        }
+    /// Moves where the static search samples a parameter, as far as its limits allow. If that would
+    /// leave no room for a constraint, nothing changes.
+    pub fn set_range(&mut self, name: &str, part: Part, range: &[Value]) -> Result<(), Invalid> {
+        let mut moved = self.clone();
+        moved.parameters.entry(name.into()).and_modify(|p| p.set_range(part, range));
+        moved.check_room().map(|()| *self = moved)
     }
 
     /// Whether the constraints hold.
     pub fn ordered(&self, config: &Config) -> bool {
-        self.constraints.iter().all(|constraint| constraint.holds(config))
+        self.in_force(config).all(|constraint| constraint.holds(config))
+    }
+
+    /// The constraints between parameters that are active.
+    fn in_force(&self, config: &Config) -> impl Iterator<Item = &Constraint> {
+        let is_active = |name: &String| self.parameters[name].is_active(config);
+        self.constraints.iter().filter(move |c| is_active(&c.lower) && is_active(&c.upper))
+    }
+
+    /// Takes out of a configuration the conditional parameters that are not active.
+    pub fn prune(&self, config: &mut Config) {
+        condition::prune(&self.parameters, config);
     }
 
     /// Whether a run may be given this configuration: complete, inside the limits and ordered.
     pub fn allows(&self, config: &Config) -> bool {
-        config.keys().eq(self.parameters.keys())
-            && self.parameters.values().zip(config.values()).all(|(p, value)| p.allows(value))
+        let active = || self.parameters.iter().filter(|(_, p)| p.is_active(config));
+        config.keys().eq(active().map(|(name, _)| name))
+            && active().zip(config.values()).all(|((_, p), value)| p.allows(value))
             && self.ordered(config)
     }
 
@@ -109,8 +130,8 @@ impl Space {
         }
     }
 
-    /// A configuration with the middle of the limits for each parameter that it lacks, which is
-    /// where models place it.
+    /// A configuration with the middle of the limits for each active parameter that it lacks, which
+    /// is where models place it.
     pub fn completed(&self, config: &Config) -> Config {
         let mut config = config.clone();
         for (name, parameter) in &self.parameters {
@@ -122,6 +143,7 @@ impl Space {
                 _ => middle,
             });
         }
+        self.prune(&mut config);
         config
     }
 
@@ -134,7 +156,7 @@ impl Space {
 
     /// Restores the constraints of a sample, inside the bounds.
     pub fn repair_within_bounds(&self, config: &mut Config) {
-        self.repair(config, |_, parameter| parameter.scales().map_or(parameter.axis(), |s| s.0));
+        self.repair(config, |_, parameter| bounds(parameter));
     }
 
     /// Brings the values that a policy wants at a step within what is allowed: limits, warm-ups,
@@ -171,20 +193,59 @@ impl Space {
     /// Checks values that are to be pinned, and gives each its parameter's type.
     pub fn pinnable(&self, values: &Config) -> Result<Config, Invalid> {
         require!(!values.is_empty(), "there is no value to pin");
+        self.typed(values, "dynamic parameter", |parameter| parameter.dynamic)
+    }
+
+    /// Checks some or all of a configuration's values, and gives each its parameter's type.
+    pub fn triable(&self, values: &Config) -> Result<Config, Invalid> {
+        require!(!values.is_empty(), "there is no value to try");
+        let values = self.typed(values, "parameter", |_| true)?;
+        for name in values.keys() {
+            require!(
+                self.parameters[name].is_active(&values),
+                "{name} is conditional, so give values too with which it is active: {}",
+                self.parameters[name]
+            );
+        }
+        let mut whole = self.completed(&values);
+        self.hold(&mut whole, &values);
+        require!(
+            self.allows(&whole),
+            "these values break a constraint ({})",
+            self.constraints().join(", ")
+        );
+        Ok(values)
+    }
+
+    fn typed(
+        &self,
+        values: &Config,
+        kind: &str,
+        is_of_kind: impl Fn(&Parameter) -> bool,
+    ) -> Result<Config, Invalid> {
         let typed = |(name, value): (&String, &Value)| {
-            let Some(parameter) = self.parameters.get(name).filter(|p| p.dynamic) else {
-                let names: Vec<_> = self.dynamic().map(|(name, _)| name.as_str()).collect();
+            let Some(parameter) = self.parameters.get(name).filter(|p| is_of_kind(p)) else {
+                let names = self.parameters.iter().filter(|(_, p)| is_of_kind(p));
+                let names: Vec<_> = names.map(|(name, _)| name.as_str()).collect();
                 let names = if names.is_empty() { "none".into() } else { names.join(", ") };
                 let name = &name[..name.floor_char_boundary(limits::NAME_BYTES)];
-                return Err(Invalid(format!(
-                    "{name:?} is no dynamic parameter (there are: {names})"
-                )));
+                return Err(Invalid(format!("{name:?} is no {kind} (there are: {names})")));
             };
             let typed = Some(parameter.retyped(value)).filter(|typed| parameter.allows(typed));
             let outside = || Invalid(format!("{name}: {value} is not allowed by {parameter}"));
             Ok((name.clone(), typed.ok_or_else(outside)?))
         };
         values.iter().map(typed).collect()
+    }
+
+    /// Lays some values over a sample. Its other values give way to the constraints.
+    pub fn hold(&self, config: &mut Config, values: &Config) {
+        config.extend(values.clone());
+        *config = self.completed(config);
+        self.repair(config, |name, parameter| {
+            let number = values.get(name).and_then(|value| parameter.number(value));
+            number.map_or(parameter.axis(), |number| parameter.axis().over([number; 2]))
+        });
     }
 
     /// Lays pinned values over a configuration. Other dynamic values give way to the constraints.
@@ -198,20 +259,22 @@ impl Space {
         });
     }
 
+    /// Its parameters as they would be declared, with the bounds that they have now.
+    pub fn declarations(&self) -> BTreeMap<String, Declaration> {
+        self.parameters.iter().map(|(name, parameter)| (name.clone(), parameter.into())).collect()
+    }
+
     /// Checks a space that was read back from a file, by declaring it again.
     pub fn check(&self) -> Result<(), Invalid> {
-        let declare =
-            |(name, parameter): (&String, &Parameter)| (name.clone(), Declaration::from(parameter));
-        let again = Self::new(&self.parameters.iter().map(declare).collect(), &self.constraints())?;
+        let again = Self::new(&self.declarations(), &self.constraints())?;
         require!(again == *self, "space: it is not as dacd writes one");
         Ok(())
     }
 
     fn repair(&self, config: &mut Config, room: impl Fn(&str, &Parameter) -> Scale) {
         if !self.ordered(config) {
-            constraint::repair(&self.constraints, config, |name| {
-                room(name, &self.parameters[name])
-            });
+            let in_force: Vec<_> = self.in_force(config).cloned().collect();
+            constraint::repair(&in_force, config, |name| room(name, &self.parameters[name]));
         }
     }
 
@@ -229,4 +292,8 @@ impl Space {
         let columns = self.parameters.values().map(Parameter::columns);
         columns.enumerate().flat_map(|(index, count)| std::iter::repeat_n(index, count)).collect()
     }
+}
+
+fn bounds(parameter: &Parameter) -> Scale {
+    parameter.scales().map_or(parameter.axis(), |(bounds, _)| bounds)
 }

@@ -4,7 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Declaration, Instances, Invalid, Space, instance, limits, require};
+use crate::writing::inline;
+use crate::{
+    Aggregate, Budget, Cost, Declaration, Instances, Invalid, LearnerName, SamplerName, Shares,
+    Space, Stopping, instance, limits, require,
+};
 
 /// Which way scores are better.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,63 +30,6 @@ impl Direction {
     }
 }
 
-/// How the search phase picks configurations.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum SamplerName {
-    /// The tree-structured Parzen estimator.
-    #[default]
-    Tpe,
-    /// Uniform draws.
-    Random,
-}
-
-/// How the control phase learns a policy.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum LearnerName {
-    /// Whichever of residual search and fitted Q iteration the study's reports and results favour.
-    #[default]
-    Auto,
-    /// Residual policy search, which needs only final scores.
-    Residual,
-    /// Fitted Q iteration on trees. It looks only as far ahead as actions are seen to matter.
-    Fqi,
-    /// Its one-step variant, which maximises each step's own reward.
-    OneStep,
-    /// Tabular Q-learning.
-    Tabular,
-    /// Double DQN.
-    Dqn,
-}
-
-impl std::fmt::Display for LearnerName {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Self::OneStep => f.pad("one_step"),
-            _ => f.pad(&format!("{self:?}").to_lowercase()),
-        }
-    }
-}
-
-/// How the budget is divided among the phases. Only the ratios matter.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Shares {
-    /// For the static search.
-    pub search: f64,
-    /// For learning a policy; it goes to the search if no parameter is dynamic.
-    pub control: f64,
-    /// For the confirmation.
-    pub confirm: f64,
-}
-
-impl Default for Shares {
-    fn default() -> Self {
-        Self { search: 0.40, control: 0.45, confirm: 0.15 }
-    }
-}
-
 /// A study's declaration, not yet [checked](Self::check).
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -92,14 +39,27 @@ pub struct Spec {
     /// Which way scores are better.
     #[serde(default)]
     pub direction: Direction,
-    /// The budget.
+    /// The budget, in runs. With one in steps or time it may be 0, for as many as fit.
+    #[serde(default)]
     pub runs: u64,
+    /// Other budgets.
+    #[serde(default)]
+    pub budget: Budget,
     /// The length of one run, in the steps it reports.
     #[serde(default)]
     pub steps: Option<u64>,
     /// Seeds the sampler, the learner and the runs.
     #[serde(default)]
     pub seed: u64,
+    /// How many seeds the search tries each configuration on.
+    #[serde(default = "one")]
+    pub seeds: u64,
+    /// What a run is judged by.
+    #[serde(default)]
+    pub cost: Cost,
+    /// How the scores of one configuration's seeds are summed up.
+    #[serde(default)]
+    pub aggregate: Aggregate,
     /// The parameters.
     pub space: BTreeMap<String, Declaration>,
     /// Order constraints, such as `q_lower < q_upper`.
@@ -114,9 +74,15 @@ pub struct Spec {
     /// How the search phase picks configurations.
     #[serde(default)]
     pub sampler: SamplerName,
+    /// When search runs are told to stop early.
+    #[serde(default)]
+    pub stopping: Stopping,
     /// How the control phase learns a policy.
     #[serde(default)]
     pub learner: LearnerName,
+    /// The parts that population training cuts a run into.
+    #[serde(default = "default_generations")]
+    pub generations: u64,
     /// Whether the daemon moves the bounds by itself.
     #[serde(default = "refine_by_default")]
     pub refine: bool,
@@ -126,6 +92,14 @@ pub struct Spec {
     /// Seconds of silence after which a run counts as lost.
     #[serde(default = "default_lease")]
     pub lease: f64,
+}
+
+fn one() -> u64 {
+    1
+}
+
+fn default_generations() -> u64 {
+    10
 }
 
 fn refine_by_default() -> bool {
@@ -145,7 +119,13 @@ impl Spec {
             direction: Direction::default(),
             runs,
             steps: None,
+            budget: Budget::default(),
             seed: 0,
+            seeds: one(),
+            cost: Cost::default(),
+            aggregate: Aggregate::default(),
+            stopping: Stopping::default(),
+            generations: default_generations(),
             space: BTreeMap::new(),
             constraints: Vec::new(),
             instances: Instances::new(),
@@ -169,14 +149,43 @@ impl Spec {
         toml::from_str(text).map_err(|error| Invalid(error.to_string().trim_end().into()))
     }
 
+    /// The most runs that it may spend.
+    pub fn most_runs(&self) -> u64 {
+        if self.runs == 0 && self.budget.is_metered() { limits::RUNS } else { self.runs }
+    }
+
+    /// The rule that `stopping` stands for.
+    pub fn stopping_rule(&self) -> Stopping {
+        match self.stopping {
+            Stopping::Auto if self.sampler == SamplerName::Dehb => Stopping::Hyperband,
+            Stopping::Auto if self.budget.is_metered() => Stopping::Halving,
+            Stopping::Auto => Stopping::Never,
+            rule => rule,
+        }
+    }
+
     /// Checks everything, and returns the space.
     pub fn check(&self) -> Result<Space, Invalid> {
         limits::check_name(&self.name).map_err(|error| error.at("name"))?;
         require!(
-            (1..=limits::RUNS).contains(&self.runs),
-            "runs: {} is not between 1 and {}",
-            self.runs,
+            (1..=limits::RUNS).contains(&self.most_runs()),
+            "runs: give a number between 1 and {}, or a budget in steps or seconds",
             limits::RUNS
+        );
+        self.budget.check(self.steps)?;
+        let last = if let Cost::Last(count) = self.cost { count as u64 } else { 1 };
+        for (key, count, least) in
+            [("seeds", self.seeds, 1), ("cost.last", last, 1), ("generations", self.generations, 2)]
+        {
+            require!(
+                (least..=limits::REPEATS).contains(&count),
+                "{key}: {count} is not between {least} and {}",
+                limits::REPEATS
+            );
+        }
+        require!(
+            self.aggregate == Aggregate::Mean || self.seeds >= 3,
+            "aggregate: the interquartile mean needs several runs of each configuration; set seeds to 3 or more"
         );
         require!(self.steps != Some(0), "steps: it must be above 0; leave it out if unknown");
         require!(
@@ -194,7 +203,14 @@ impl Spec {
             limits::check_name(other).map_err(|error| error.at("start_from"))?;
             require!(*other != self.name, "start_from: a study cannot start from itself");
         }
-        Space::new(&self.space, &self.constraints)
+        let space = Space::new(&self.space, &self.constraints)?;
+        require!(
+            !self.learner.is_population()
+                || (self.steps.is_some() && space.dynamic().next().is_some()),
+            "learner: {} needs `steps`, and a parameter with dynamic = true",
+            self.learner
+        );
+        Ok(space)
     }
 
     /// What `other` changes, a line for each key. Spelling out a default changes nothing.
@@ -206,38 +222,18 @@ impl Spec {
             let [old, new] = [&old, &new].map(|side| side.get(key).map_or("absent", |text| text));
             format!("{key}: was {old}, now {new}")
         };
-        let mut lines: Vec<_> = changed.map(line).collect();
-        if lines.is_empty() && self.check()? != other.check()? {
-            lines.push("space: a choice differs in its type or its last digits".into());
-        }
-        Ok(lines)
+        Ok(changed.map(line).collect())
     }
 
     fn describe(&self) -> Result<BTreeMap<String, String>, Invalid> {
         let space = self.check()?;
-        let Shares { search, control, confirm } = self.shares;
-        let lowercase = |name: &dyn std::fmt::Debug| format!("{name:?}").to_lowercase();
-        let settings = [
-            ("direction", lowercase(&self.direction)),
-            ("runs", self.runs.to_string()),
-            ("steps", self.steps.map_or("absent".into(), |steps| steps.to_string())),
-            ("seed", self.seed.to_string()),
-            ("constraints", format!("{:?}", space.constraints())),
-            ("sampler", lowercase(&self.sampler)),
-            ("learner", self.learner.to_string()),
-            ("start_from", self.start_from.as_ref().map_or("absent".into(), |s| format!("{s:?}"))),
-            ("refine", self.refine.to_string()),
-            ("shares", format!("{search}:{control}:{confirm}")),
-            ("lease", self.lease.to_string()),
-        ];
+        let plain =
+            Self { runs: self.most_runs(), constraints: space.constraints(), ..self.clone() };
         let parameters = space.parameters().iter();
         let parameters = parameters.map(|(name, p)| (format!("space.{name}"), p.to_string()));
-        let instances = self.instances.iter().map(|(name, instance)| {
-            let steps = instance.steps.map_or(String::new(), |steps| format!(", {steps} steps"));
-            let role = if instance.test { "test" } else { "tuning" };
-            (format!("instances.{name}"), format!("{role}{steps}, {:?}", instance.features))
-        });
-        let settings = settings.map(|(key, text)| (key.into(), text));
-        Ok(settings.into_iter().chain(parameters).chain(instances).collect())
+        let instances = self.instances.iter();
+        let instances = instances.map(|(name, one)| (format!("instances.{name}"), inline(one)));
+        let settings = plain.settings().into_iter().map(|(key, text)| (key.into(), text));
+        Ok(settings.chain(parameters).chain(instances).collect())
     }
 }

@@ -123,6 +123,14 @@ impl<'de> Visitor<'de> for Reader {
         Ok(Value::Null)
     }
 
+    /// TOML has no null, so an empty table stands for it.
+    fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+        match map.next_key::<de::IgnoredAny>()? {
+            None => Ok(Value::Null),
+            Some(_) => Err(de::Error::invalid_type(de::Unexpected::Map, &self)),
+        }
+    }
+
     fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
         Ok(value.into())
     }

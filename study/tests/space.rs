@@ -114,7 +114,7 @@ proptest! {
     fn the_unit_transform_round_trips(
         low in 1..1000, width in 0..1000, unit in -0.5..1.5, log: bool, integer: bool,
     ) {
-        let scale = Scale { low: low as f64, high: (low + width) as f64, log, integer };
+        let scale = Scale { step: None, low: low as f64, high: (low + width) as f64, log, integer };
         let number = scale.number(unit);
         prop_assert!(scale.low <= number && number <= scale.high);
         prop_assert!((scale.number(scale.unit(number)) - number).abs() < 1e-9);

@@ -15,8 +15,10 @@ pub const SPEC: &str = "dacd_spec";
 const PARAMETER: &str = "params_";
 /// A run's keys that get a column before its parameters, and after them.
 const FIRST: [&str; 6] = ["id", "state", "phase", "seed", "instance", "score"];
-const LAST: [&str; 9] =
-    ["reward", "cause", "started", "ended", "round", "policy", "surplus", "applied", "pinned"];
+const LAST: [&str; 11] = [
+    "forecast", "repeats", "reward", "cause", "started", "ended", "round", "policy", "surplus",
+    "applied", "pinned",
+];
 
 /// A value as JSON, but text as itself wherever that can be taken for nothing else. So no cell
 /// begins like a formula.

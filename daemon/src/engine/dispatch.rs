@@ -1,9 +1,12 @@
 //! Carrying out the plan: starting jobs, taking in their results, and handing runs to workers.
 
 use dacd_models::stream;
-use dacd_policies::{Helm, Proposed};
+use dacd_policies::{Helm, Proposed, is_member};
 use dacd_protocol::{Assignment, Refusal, Reply, RequestId, RunHandle, Stage};
-use dacd_study::{Config, Invalid, Phase, PolicyId, Run, RunId, RunState, SEED_BITS, limits};
+use dacd_search::Sample;
+use dacd_study::{
+    Config, Invalid, Mover, Phase, PolicyId, Run, RunId, RunState, SEED_BITS, limits,
+};
 use rand::RngExt;
 
 use super::job::{Finished, Output, Purpose, Stream};
@@ -60,6 +63,7 @@ impl Study {
     /// Takes every step that is possible now.
     pub fn advance(&mut self, turn: &mut Turn) {
         while !self.busy && std::mem::take(&mut self.stirred) {
+            self.meter = self.measure(turn.now.wall);
             let wanted = !self.waiters.is_empty() && !self.record.paused;
             match self.next() {
                 Next::Work(Step::Sample | Step::Propose) | Next::Confirm { .. } if !wanted => {}
@@ -73,7 +77,7 @@ impl Study {
                 Next::Work(step) => self.work(step, turn),
                 Next::Confirm { steered } => {
                     let policy = self.round().policy.filter(|_| steered);
-                    self.hand_out(Phase::Confirm, self.incumbent_config(), policy, turn);
+                    self.hand_out(Phase::Confirm, self.incumbent_config(), policy, None, turn);
                 }
                 Next::CloseRound => {
                     self.round_mut().confirmation = self.judge();
@@ -83,9 +87,15 @@ impl Study {
                     self.begin_round();
                     let mut stage = Stage::Search;
                     if let Some(standing) = self.standing_round().filter(|_| self.only_confirms()) {
-                        let (until, planned) = (self.round().until, self.unspent());
-                        *self.round_mut() =
-                            Round { until, planned, confirmation: None, ..standing.clone() };
+                        let (Round { until, budget, .. }, planned) =
+                            (self.round().clone(), self.unspent());
+                        *self.round_mut() = Round {
+                            until,
+                            budget,
+                            planned,
+                            confirmation: None,
+                            ..standing.clone()
+                        };
                         stage = Stage::Confirm;
                     }
                     self.enter(stage, turn);
@@ -148,19 +158,49 @@ impl Study {
 
     fn take(&mut self, step: Step, output: Output, turn: &mut Turn) {
         match (step, output) {
-            (Step::Sample, Output::Config(config)) => {
-                self.hand_out(Phase::Search, config, None, turn)
+            (Step::Sample, Output::Sample(Some(Sample { config, repeats }), queued)) => {
+                let id = RunId(self.history.runs.len());
+                self.hand_out(Phase::Search, config, None, repeats, turn);
+                if let Some(place) = queued.filter(|_| self.history.runs.len() > id.0) {
+                    self.record.queue[place].runs.push(id);
+                    self.save(turn);
+                }
+            }
+            (Step::Sample, Output::Sample(None, _)) => {
+                self.round_mut().enough = Some(self.tally.search);
+                self.save(turn);
+            }
+            (Step::Advise, Output::Advice(advice)) => {
+                (self.advice, self.is_advice_stale) = (advice, false)
+            }
+            (Step::Aim, Output::Incumbent(best, _)) => {
+                let (target, direction) = (self.record.spec.budget.target, self.history.direction);
+                let reaches = |(best, target): (dacd_study::Best, f64)| {
+                    direction.orient(best.score - target) >= 0.0
+                };
+                self.round_mut().aimed_at = self.tally.searched;
+                if best.zip(target).is_some_and(reaches) {
+                    self.round_mut().is_on_target = true;
+                    self.round_mut().enough = Some(self.tally.search);
+                }
+                self.save(turn);
             }
             (Step::Propose, Output::Proposed(proposed)) => {
-                let policy = match proposed {
-                    Proposed::New(policy) => self.add_policy(*policy, turn),
-                    Proposed::Again(id) => id,
+                let (config, policy) = match proposed {
+                    Proposed::New(policy) => {
+                        (self.incumbent_config(), Some(self.add_policy(*policy, turn)))
+                    }
+                    Proposed::Again(id) => (self.incumbent_config(), Some(id)),
+                    Proposed::Member(config, advice) => {
+                        (self.advice, self.is_advice_stale) = (advice, false);
+                        (config, None)
+                    }
                 };
-                self.hand_out(Phase::Control, self.incumbent_config(), Some(policy), turn);
+                self.hand_out(Phase::Control, config, policy, None, turn);
             }
             (Step::Refine, Output::Proposals(proposals, searched)) => {
                 self.record.refined_at = searched;
-                self.move_bounds(proposals, false);
+                self.move_bounds(proposals, Mover::Daemon);
                 self.save(turn);
             }
             (Step::Review, Output::Enough(is_enough)) => {
@@ -173,13 +213,14 @@ impl Study {
                 let outranked = self.is_too_small()
                     && self.standing_round().is_some_and(|round| round.confirmation.is_some());
                 let (best, start) = if outranked { (None, None) } else { (best, start) };
+                let start = start.filter(|_| !self.round().is_on_target);
                 let stage = if best.is_some() { Stage::Control } else { Stage::Done };
                 self.round_mut().start = start.map(|start| self.add_policy(start, turn));
                 self.round_mut().best = best;
                 self.enter(stage, turn);
             }
             (Step::CloseControl, Output::Policy(policy)) => {
-                self.round_mut().planned = self.unspent();
+                self.round_mut().planned = self.confirmation_size();
                 // A policy that cannot be confirmed would only hide the last one that was.
                 let policy = policy.filter(|_| self.round().planned > 0);
                 self.round_mut().policy = policy.map(|policy| self.add_policy(policy, turn));
@@ -194,11 +235,12 @@ impl Study {
         phase: Phase,
         config: Config,
         policy: Option<PolicyId>,
+        repeats: Option<RunId>,
         turn: &mut Turn,
     ) {
         let seed = run_seed(self.record.spec.seed, self.tally.issued);
         let instance = self.next_instance(phase, policy.is_some());
-        let run = Run { phase, policy, instance, ..self.next_run(seed, config) };
+        let run = Run { phase, policy, instance, repeats, ..self.next_run(seed, config) };
         self.serve_waiter(turn, |study, key, caller, turn| {
             Ok(study.begin_run(run, key, caller, turn))
         });
@@ -255,6 +297,7 @@ impl Study {
             policy: run.policy,
             config: run.config.clone(),
             dynamic: self.record.space.dynamic().map(|(name, _)| name.clone()).collect(),
+            member: is_member(run),
             resumed: self.claims[id.0].resumed,
             steps: instance.steps.or(spec.steps),
             lease: spec.lease,

@@ -1,10 +1,11 @@
 //! Taking in runs that ended elsewhere. They come with their own budget.
 
 use dacd_protocol::{Refusal, RefusalKind, Reply, RequestId, Stage};
-use dacd_study::{PastRun, Run, RunId, Spec, limits, require};
+use dacd_study::{Cost, PastRun, Run, RunId, Spec, limits, require};
 
 use super::record::{Claim, Write};
 use super::revise::check_untouched;
+use super::scores::curve_of;
 use super::study::Study;
 use super::{Caller, Effect, Engine, Turn};
 
@@ -66,7 +67,9 @@ impl Study {
             limits::RUNS
         );
         check_untouched(own, runs.iter().map(|past| &past.run))?;
-        self.record.spec.runs = (own.runs + spent).max(1);
+        let is_open_ended =
+            own.runs == 0 && own.budget.is_metered() && !self.history.runs.is_empty();
+        self.record.spec.runs = if is_open_ended { 0 } else { (own.runs + spent).max(1) };
         // They are in no round, so the current one keeps the runs that it had left.
         self.round_mut().until += spent;
         // An answer that no run was spent on confirming is chosen again.
@@ -81,8 +84,19 @@ impl Study {
         for PastRun { run, reports } in runs {
             let number = RunId(self.history.runs.len());
             let started = if run.started > 0.0 { run.started } else { turn.now.wall };
+            let is_same = |first: &RunId| {
+                self.history.runs.get(first.0).is_some_and(|first| first.config == run.config)
+            };
+            let last = run.result().filter(|_| self.record.spec.cost == Cost::Final);
             let run = Run {
                 id: number,
+                repeats: run.repeats.filter(is_same),
+                curve: curve_of(
+                    reports.iter().map(|exchange| &exchange.report),
+                    last,
+                    self.length(run),
+                ),
+                generations: Vec::new(),
                 round: None,
                 started,
                 ended: run.ended.or(Some(started)),

@@ -3,7 +3,7 @@
 use dacd_protocol::{Refusal, RefusalKind, Reply, RequestId, Stage};
 use dacd_study::{Config, Intervened, Intervention, Phase, Run, RunId, RunState, limits, require};
 
-use super::record::Record;
+use super::record::{Queued, Record};
 use super::study::Study;
 use super::{Caller, Turn};
 
@@ -25,6 +25,7 @@ impl Study {
                 Vec::new()
             }
             Intervention::Extend { runs } => self.extend(*runs, turn).map(|()| Vec::new())?,
+            Intervention::Enqueue { values } => self.enqueue(values, turn).map(|()| Vec::new())?,
             Intervention::Stop { run } => self.stop(*run, turn)?,
             Intervention::Pin { run, values } => self.pin(*run, values, turn)?,
             Intervention::Unpin { run } => self.unpin(*run, turn)?,
@@ -37,6 +38,7 @@ impl Study {
     }
 
     fn extend(&mut self, runs: u64, turn: &mut Turn) -> Result<(), Refusal> {
+        require!(self.record.spec.runs > 0, "its budget is not in runs; update `budget` instead");
         let room = limits::RUNS - self.record.spec.runs;
         require!((1..=room).contains(&runs), "runs: {runs} is not between 1 and {room}");
         self.record.spec.runs += runs;
@@ -45,11 +47,38 @@ impl Study {
         Ok(())
     }
 
+    fn enqueue(&mut self, values: &Config, turn: &mut Turn) -> Result<(), Refusal> {
+        let values = self.record.space.triable(values)?;
+        let has_ended = |id: &RunId| self.history.runs[id.0].state.has_ended();
+        let mut queue = self.record.queue.clone();
+        queue.retain(|queued| !queued.runs.iter().any(has_ended));
+        require!(
+            queue.len() < limits::QUEUE,
+            "{} configurations wait, which is the limit",
+            limits::QUEUE
+        );
+        queue.push(Queued { values, runs: Vec::new() });
+        (self.record.queue, self.revision) = (queue, self.revision + 1);
+        self.save(turn);
+        Ok(())
+    }
+
+    /// The first of the queue that is still to be tried. A lost run is made up for, once.
+    pub fn next_in_queue(&self) -> Option<(usize, Config)> {
+        let is_lost = |id: &RunId| self.history.runs[id.0].state == RunState::Lost;
+        let waits = |queued: &Queued| queued.runs.len() < 2 && queued.runs.iter().all(is_lost);
+        let mut waiting = self.record.queue.iter().enumerate().filter(|(_, queued)| waits(queued));
+        waiting.find_map(|(place, queued)| {
+            Some((place, self.record.space.triable(&queued.values).ok()?))
+        })
+    }
+
     /// Gives a raised budget to the current round. A confirmation's size is fixed, so from then on
     /// it goes to a round after it.
     pub fn take_up_budget(&mut self) {
         if matches!(self.round().stage, Stage::Search | Stage::Control) {
-            self.round_mut().until = self.record.spec.runs;
+            let (until, budget) = (self.record.spec.most_runs(), self.record.spec.budget);
+            (self.round_mut().until, self.round_mut().budget) = (until, budget);
         }
     }
 
@@ -71,7 +100,9 @@ impl Study {
     fn stop(&mut self, run: Option<RunId>, turn: &mut Turn) -> Result<Vec<RunId>, Refusal> {
         let runs = self.chosen(run)?;
         for &id in &runs {
+            let curve = self.claims[id.0].trail.as_ref().map(|trail| trail.brief());
             self.change_run(id, turn, |run| {
+                run.curve = curve.unwrap_or_default();
                 // One that was lost or interrupted has given its place in the budget back already.
                 run.surplus |= run.state != RunState::Running || run.phase == Phase::Confirm;
                 (run.state, run.cause) = (RunState::Stopped, Some("it was stopped by hand".into()));

@@ -3,9 +3,10 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use dacd_models::{Random, stream};
-use dacd_policies::{Policy, Proposed};
+use dacd_policies::{Advice, Policy, Proposed};
 use dacd_protocol::{Refusal, RefusalKind, Reply};
-use dacd_study::{Best, Config, History, Proposal};
+use dacd_search::Sample;
+use dacd_study::{Best, History, Proposal, RunId};
 
 use super::plan::Step;
 use super::reading::Archive;
@@ -21,6 +22,8 @@ pub(super) enum Stream {
     Policy,
     /// For the order of this pass through the instances.
     Instances(u64),
+    /// For what a member does at the end of this generation.
+    Generation(RunId, u64),
     /// For choosing the run with this ordinal.
     Run(u64),
 }
@@ -33,6 +36,7 @@ impl Stream {
             Self::Incumbent => u64::MAX - 2,
             Self::Policy => u64::MAX - 3,
             Self::Instances(pass) => 1 << 62 | pass,
+            Self::Generation(run, number) => 1 << 61 | (run.0 as u64) << 8 | number,
             Self::Run(ordinal) => ordinal,
         }
     }
@@ -46,7 +50,9 @@ pub(super) enum Purpose {
 
 #[derive(Debug)]
 pub(super) enum Output {
-    Config(Config),
+    /// With the place in the queue that it comes from. None if there is nothing more to try.
+    Sample(Option<Sample>, Option<usize>),
+    Advice(Advice),
     Proposed(Proposed),
     Policy(Option<Policy>),
     /// Whether the search should end.

@@ -2,7 +2,7 @@
 
 use dacd_policies::Helm;
 use dacd_protocol::{Access, Ending, Refusal, RefusalKind, Reply, RequestId, RunHandle, Stage};
-use dacd_study::{Config, Exchange, Phase, Report, Run, RunId, RunState, limits};
+use dacd_study::{Config, Exchange, Phase, Report, Run, RunId, RunState};
 
 use super::record::{Claim, Record, Write};
 use super::study::Study;
@@ -80,7 +80,8 @@ impl Study {
         }
         let claim = Claim::new(key.clone(), caller, true);
         let earlier = std::mem::replace(&mut self.claims[id.0], claim);
-        (self.claims[id.0].helm, self.claims[id.0].pins) = (earlier.helm, earlier.pins);
+        let claim = &mut self.claims[id.0];
+        (claim.helm, claim.pins, claim.trail) = (earlier.helm, earlier.pins, earlier.trail);
         self.heard.remove(&id);
         self.started.remove(&earlier.key);
         self.started.insert(key, id);
@@ -120,6 +121,7 @@ impl Study {
         if std::mem::take(&mut self.claims[id.0].rewind_is_due) {
             turn.effects.push(Effect::Write(Write::Rewind(self.name().into(), id, report.step)));
             self.claims[id.0].helm.take_if(|_| report.step == 0);
+            self.claims[id.0].trail.iter_mut().for_each(|trail| trail.rewind(report.step));
             self.save_run(id, turn);
         }
         let news = report.applied.iter().any(|(name, value)| run.applied.get(name) != Some(value));
@@ -127,6 +129,9 @@ impl Study {
             self.claims[id.0].applied_at = report.step;
             self.change_run(id, turn, |run| run.applied.extend(report.applied.clone()));
         }
+        self.follow(id, &report, turn);
+        self.end_generation(id, &request, &report, turn);
+        let run = self.history.runs[id.0].clone();
         let (config, sent) = self.steer(&run, &request, &report, turn);
         let exchange = Exchange { report, sent };
         turn.effects.push(Effect::Write(Write::Exchange(
@@ -135,7 +140,13 @@ impl Study {
             request,
             exchange,
         )));
-        Ok(Reply::Values { config, stop: run.state != RunState::Running })
+        let Claim { halt, errand, .. } = &self.claims[id.0];
+        let checkpoint = errand.as_ref().map(|errand| errand.checkpoint.clone());
+        Ok(Reply::Values {
+            config,
+            stop: run.state != RunState::Running || halt.is_some(),
+            checkpoint,
+        })
     }
 
     /// Every value for a report, and those of them that its policy or a pin may have changed.
@@ -149,15 +160,17 @@ impl Study {
         let policy = run.policy.map(|policy| self.policies[policy.0].clone());
         let before = self.claims[run.id.0].helm.take();
         let instance = self.instance(run.instance.as_deref());
-        let mut helm = policy.as_ref().map(|policy| {
-            let is_repeat = before.as_ref().is_some_and(|before| before.0 == *request);
-            let mut helm =
-                before.map_or_else(|| Helm::new(policy, instance, run.seed), |before| before.1);
-            if !is_repeat {
+        let mut helm = match (before.map(|before| *before), &policy) {
+            (Some((answered, helm)), _) if answered == *request => Some(helm),
+            (before, None) => self.member_helm(run, report.step, before.as_ref().map(|b| &b.1)),
+            (before, Some(policy)) => {
+                let mut helm =
+                    before.map_or_else(|| Helm::new(policy, instance, run.seed), |b| b.1);
                 helm.steer(policy, instance, run.seed, report);
+                Some(helm)
             }
-            helm
-        });
+        };
+        let is_steered = helm.is_some();
         let mut held = run.config.clone();
         let values = helm.as_mut().map_or(&mut held, |helm| &mut helm.values);
         let pins = &self.claims[run.id.0].pins;
@@ -165,7 +178,7 @@ impl Study {
             self.record.space.pin(values, pins);
         }
         let space = policy.as_ref().map_or(&self.record.space, |policy| policy.space());
-        let moved = space.dynamic().filter(|_| policy.is_some() || !run.pinned.is_empty());
+        let moved = space.dynamic().filter(|_| is_steered || !run.pinned.is_empty());
         let sent: Config =
             moved.filter_map(|(name, _)| Some((name.clone(), values.get(name)?.clone()))).collect();
         held.extend(sent.clone());
@@ -182,8 +195,8 @@ impl Study {
 
     pub fn end(&mut self, id: RunId, ending: Ending, turn: &mut Turn) -> Result<Reply, Refusal> {
         let before = self.history.runs[id.0].clone();
-        let mut after = Run::clone(&before);
-        conclude(&mut after, &ending);
+        let after = self.concluded(id, &ending);
+        let given = if let Ending::Finished { score, .. } = ending { Some(score) } else { None };
         if before.state == RunState::Stopped {
             if before.score.is_none() && after.score.is_some() {
                 self.change_run(id, turn, |run| {
@@ -192,7 +205,8 @@ impl Study {
             }
             return Ok(Reply::Done {});
         }
-        if (after.state, after.score) == (before.state, before.score) {
+        let given = given.filter(|score| score.is_finite());
+        if (after.state, given) == (before.state, self.claims[id.0].given) {
             return Ok(Reply::Done {});
         }
         if before.state.is_finished() {
@@ -213,7 +227,10 @@ impl Study {
                 "run complete"
             ),
         }
-        self.change_run(id, turn, |run| conclude(run, &ending));
+        self.claims[id.0].given = given;
+        self.change_run(id, turn, |run| {
+            *run = Run { surplus: run.surplus, ended: run.ended, ..after }
+        });
         Ok(Reply::Done {})
     }
 
@@ -241,18 +258,4 @@ impl Study {
         tracing::info!(study = self.name(), run = id.0, cause, "run {state}");
         self.change_run(id, turn, |run| (run.state, run.cause) = (state, Some(cause)));
     }
-}
-
-fn conclude(run: &mut Run, ending: &Ending) {
-    let (state, cause) = match ending {
-        Ending::Finished { score, reward } => {
-            run.reward = *reward;
-            return run.finish(*score);
-        }
-        Ending::Failed { cause } => (RunState::Failed, cause),
-        Ending::Interrupted { cause } => (RunState::Interrupted, cause),
-    };
-    // The end of a long traceback is what names the error.
-    let start = cause.ceil_char_boundary(cause.len().saturating_sub(limits::CAUSE_BYTES));
-    (run.state, run.score, run.cause) = (state, None, Some(cause[start..].into()));
 }

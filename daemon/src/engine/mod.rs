@@ -4,6 +4,7 @@
 //! Whoever drives it must keep one rule: a reply is sent, and a job run, only after every earlier
 //! write is on disk.
 
+mod bounds;
 mod dispatch;
 mod heritage;
 mod import;
@@ -11,12 +12,15 @@ mod instances;
 mod intervene;
 mod job;
 mod lifecycle;
+mod meter;
 mod plan;
+mod population;
 mod queries;
 mod reading;
 mod record;
 mod revise;
 mod roster;
+mod scores;
 pub mod snapshot;
 mod steps;
 mod study;

@@ -2,7 +2,8 @@
 
 use dacd_policies::confirmation;
 use dacd_protocol::Stage;
-use dacd_study::{Confirmation, LearnerName, Phase, Shares, Verdict};
+use dacd_search::{Outlook, combinations, has_incumbent};
+use dacd_study::{Confirmation, LearnerName, Run, SamplerName, Shares, Spec, Verdict};
 
 use super::study::Study;
 
@@ -27,6 +28,10 @@ pub(super) enum Step {
     Sample,
     /// Choose a control run's policy.
     Propose,
+    /// Bring the advice to a population up to date.
+    Advise,
+    /// Judge whether the incumbent has reached the target.
+    Aim,
     /// Move the bounds.
     Refine,
     /// Judge whether the rest of the search would be better spent on a policy.
@@ -55,7 +60,8 @@ impl Study {
     /// The current round's runs: its own share of the budget, and what earlier rounds left.
     fn round_budget(&self) -> u64 {
         let own = self.tally.search + self.tally.control + self.tally.fixed + self.tally.steered;
-        self.round().until.saturating_sub(self.tally.spent - own)
+        let until = self.round().until.min(self.meter.map_or(u64::MAX, |meter| meter.allowance));
+        until.saturating_sub(self.tally.spent - own)
     }
 
     /// The size of the confirmation behind the study's standing answer. No smaller one replaces it.
@@ -83,12 +89,28 @@ impl Study {
         if self.is_too_small() || (!dynamic && shares.confirm == 0.0) {
             return (budget, 0);
         }
+        // Shares are of whole runs, so what stopping early saves goes to the search alone.
+        let saved = self.meter.map_or(0, |meter| meter.saved).min(budget - FEWEST_TO_DIVIDE);
+        let (search, confirm) = self.divide(budget - saved, dynamic);
+        // Where the budget covers every configuration, none is left out for the confirmation's sake.
+        let all = combinations(&self.history.declared).map(|all| all * self.record.spec.seeds);
+        match all.filter(|all| {
+            !dynamic && self.round_index() == 0 && (search + saved..=budget).contains(all)
+        }) {
+            Some(all) => (all, budget - all),
+            None => (search + saved, confirm),
+        }
+    }
+
+    fn divide(&self, budget: u64, dynamic: bool) -> (u64, u64) {
+        let shares = self.record.spec.shares;
         let part =
             |share: f64| budget as f64 * share / (shares.search + shares.control + shares.confirm);
         let arms = if dynamic { 2 } else { 1 };
         let per_arm = (part(shares.confirm) / arms as f64).round() as u64;
-        let confirm =
-            (arms * per_arm.clamp(FEWEST_PER_ARM, budget / arms)).max(self.standing_size());
+        let confirm = (arms * per_arm.clamp(FEWEST_PER_ARM, budget / arms))
+            .max(self.standing_size())
+            .min(budget);
         let rest = budget - confirm;
         let tuning = shares.search + shares.control;
         let share = if dynamic && tuning > 0.0 { shares.search / tuning } else { 1.0 };
@@ -123,29 +145,55 @@ impl Study {
         let (room, round) = (self.room(), self.round());
         let once_all_have_ended = |next| if self.tally.running > 0 { Next::Wait } else { next };
         match round.stage {
+            Stage::Search if room > 0 && self.aim_is_due() => Next::Work(Step::Aim),
             Stage::Search if self.refinement_is_due(room) => Next::Work(Step::Refine),
             Stage::Search if self.review_is_due(room) => Next::Work(Step::Review),
             Stage::Search if room > 0 => Next::Work(Step::Sample),
             // The later phases need an incumbent, so the search goes on until a run works.
-            Stage::Search if self.unspent() > 0 && !self.has_candidate() => {
+            Stage::Search
+                if self.unspent() > 0
+                    && round.enough.is_none()
+                    && !has_incumbent(&self.history) =>
+            {
                 once_all_have_ended(Next::Work(Step::Sample))
             }
             Stage::Search => once_all_have_ended(Next::Work(Step::CloseSearch)),
+            Stage::Control if self.advice_is_due(room) => Next::Work(Step::Advise),
             Stage::Control if room > 0 => Next::Work(Step::Propose),
             Stage::Control => once_all_have_ended(Next::Work(Step::CloseControl)),
             Stage::Confirm if room > 0 && !self.is_decided() => Next::Confirm {
                 steered: round.policy.is_some() && self.tally.steered < self.tally.fixed,
             },
             Stage::Confirm => once_all_have_ended(Next::CloseRound),
-            Stage::Done if round.until < self.record.spec.runs => Next::BeginRound,
+            Stage::Done if self.has_grown() => Next::BeginRound,
             Stage::Done => Next::Over,
         }
+    }
+
+    /// Whether there is budget that the last round did not have.
+    fn has_grown(&self) -> bool {
+        let (round, spec) = (self.round(), &self.record.spec);
+        let allowance = self.meter.map_or(spec.most_runs(), |meter| meter.allowance);
+        (round.until < spec.most_runs() || round.budget != spec.budget)
+            && allowance > self.tally.spent
+    }
+
+    /// A worker that waits for a run goes first, and brings new advice anyway.
+    fn advice_is_due(&self, room: u64) -> bool {
+        let has_model = matches!(self.record.spec.learner, LearnerName::Pb2 | LearnerName::BgPbt);
+        has_model
+            && self.is_advice_stale
+            && self.tally.running > 0
+            && (room == 0 || self.waiters.is_empty())
     }
 
     fn refinement_is_due(&self, room: u64) -> bool {
         let last = self.record.refined_at;
         let due = (last + REFINE_EVERY.max(last / 8)).max(dacd_search::explain::MIN_RUNS as u64);
-        self.record.spec.refine && room >= FEWEST_AFTER_REFINING && self.tally.searched >= due
+        self.record.spec.refine
+            && self.record.spec.sampler != SamplerName::Grid
+            && room >= FEWEST_AFTER_REFINING
+            && self.tally.searched >= due
     }
 
     /// Shares that the user chose are kept to, and so is the default share under a named learner.
@@ -154,14 +202,50 @@ impl Study {
         let is_free = spec.learner == LearnerName::Auto && spec.shares == Shares::default();
         let due = (self.round().reviews + 1) * (search / REVIEW_PARTS).max(FEWEST_TO_REVIEW);
         is_free
+            && self.round().enough.is_none()
             && search + confirm < self.round_budget()
             && room >= FEWEST_AFTER_REFINING
             && self.tally.search.saturating_sub(self.tally.running) >= due
     }
 
-    fn has_candidate(&self) -> bool {
-        let mut search = self.history.runs.iter().rev().filter(|run| run.phase == Phase::Search);
-        search.any(|run| run.result().is_some() && self.record.space.allows(&run.config))
+    /// Whether a run has reached the target since the incumbent was last held against it.
+    fn aim_is_due(&self) -> bool {
+        let (round, direction) = (self.round(), self.history.direction);
+        let Some(target) = self.record.spec.budget.target.filter(|_| !round.is_on_target) else {
+            return false;
+        };
+        let due = (round.aimed_at + 1 + round.aimed_at / 32).max(FEWEST_TO_DIVIDE);
+        let reaches =
+            |run: &Run| run.result().is_some_and(|score| direction.orient(score - target) >= 0.0);
+        self.tally.searched >= due && self.history.runs.iter().rev().any(|run| reaches(run))
+    }
+
+    /// The runs of a confirmation that opens now. A search that ended early with no control phase to
+    /// follow leaves the rest of the budget unspent.
+    pub fn confirmation_size(&self) -> u64 {
+        let (round, shares) = (self.round(), self.record.spec.shares);
+        if round.enough.is_none() || round.start.is_some() {
+            return self.unspent();
+        }
+        let share = shares.confirm / (shares.search + shares.control);
+        let least = if shares.confirm > 0.0 { FEWEST_TO_DIVIDE } else { 0 };
+        ((share * self.tally.search as f64) as u64)
+            .max(least)
+            .max(self.standing_size())
+            .min(self.unspent())
+    }
+
+    /// What the sampler needs to know of the plan.
+    pub fn outlook(&self) -> Outlook {
+        let Spec { sampler, seed, seeds, .. } = self.record.spec;
+        let left = self.room().max(1);
+        Outlook {
+            sampler,
+            seed,
+            seeds,
+            planned: self.tally.searched.max(self.tally.search) + left,
+            left,
+        }
     }
 
     /// Whether the confirmation may stop early. It only does so after a whole pair.

@@ -1,7 +1,9 @@
 //! Questions about a study, and deploying its winner. Those that need a model become jobs.
 
 use dacd_protocol::{Overview, Refusal, RefusalKind, Reply, Request, Stage, Summary, page};
-use dacd_study::{Best, Confirmation, Phase, PolicyId, Run, RunState, Winner, limits, require};
+use dacd_study::{
+    Best, Confirmation, Mover, Phase, PolicyId, Run, RunState, Winner, limits, require,
+};
 
 use super::job::{Output, Purpose, Stream};
 use super::record::Round;
@@ -29,8 +31,12 @@ impl Study {
         let best = round.best.clone()?;
         // The stand-in scores of failed runs are no measurement.
         let is_measured = |c: &&Confirmation| c.incumbent.failed < c.incumbent.n;
-        let measured = round.confirmation.as_ref().filter(is_measured).map(|c| c.incumbent.mean);
-        Some(Best { score: measured.unwrap_or(best.score), confirmed: measured.is_some(), ..best })
+        Some(match round.confirmation.as_ref().filter(is_measured).map(|c| c.incumbent) {
+            Some(measured) => {
+                Best { score: measured.mean, ci: measured.ci, confirmed: true, ..best }
+            }
+            None => best,
+        })
     }
 
     /// The policy and its score, if it is the winner.
@@ -46,7 +52,7 @@ impl Study {
             phase: self.round().stage,
             paused: self.record.paused,
             created: self.record.created,
-            budget: self.record.spec.runs,
+            budget: self.meter.map_or(self.record.spec.most_runs(), |meter| meter.allowance),
             finished: self.tally.spent - self.tally.running,
             failed: self.tally.failed,
             running: self.tally.running,
@@ -158,10 +164,8 @@ impl Study {
                 });
             }
             Request::Refine { .. } => {
-                if let Some((_, proposals)) =
-                    self.record.last_applied.as_ref().filter(|(id, _)| *id == call.id)
-                {
-                    return Ok(Some(Reply::Proposals(proposals.clone())));
+                if let reply @ Some(_) = self.applied_before(&call.id) {
+                    return Ok(reply);
                 }
                 self.spawn_refinement(purpose, turn);
             }
@@ -188,7 +192,7 @@ impl Study {
             Output::Incumbent(best, _) => self.with_best(inquiry, best, turn).map(Some),
             Output::Proposals(mut proposals, _) => {
                 if let Request::Refine { apply: true, .. } = call.request {
-                    proposals = self.move_bounds(proposals, true);
+                    proposals = self.move_bounds(proposals, Mover::Request);
                     self.record.last_applied = Some((call.id, proposals.clone()));
                     self.save(turn);
                 }

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use dacd_policies::{Helm, Policy, Variant};
 use dacd_protocol::{RequestId, Stage};
+use dacd_search::Halt;
 use dacd_study::{
-    Best, BoundChange, Config, Confirmation, Direction, Exchange, Intervened, Invalid, PolicyId,
-    Proposal, Run, RunId, Space, Spec,
+    Best, BoundChange, Budget, Config, Confirmation, Direction, Exchange, Intervened, Invalid,
+    PolicyId, Proposal, Run, RunId, Space, Spec, Trail,
 };
 use serde::{Deserialize, Serialize};
 
 use super::Caller;
+use super::population::Errand;
 
 /// Something to store for a study.
 #[derive(Debug, Clone)]
@@ -72,12 +74,32 @@ pub struct Claim {
     /// What its policy remembers of it, with the report that this came from. It is stored at
     /// every report only where a cap on change depends on it.
     pub(super) helm: Option<Box<(RequestId, Helm)>>,
+    /// Its scores so far. They are stored at every report only where its cost depends on them.
+    pub(super) trail: Option<Box<Trail>>,
+    /// Why it has been told to stop.
+    pub(super) halt: Option<Box<Halt>>,
+    pub(super) errand: Option<Box<Errand>>,
+    /// The score that it finished with, by which a repeat of that is known.
+    pub(super) given: Option<f64>,
 }
 
 impl Claim {
     pub(super) fn new(key: RequestId, caller: &Caller, resumed: bool) -> Self {
-        let (owner, pins) = (caller.key.clone(), Config::new());
-        Self { key, owner, pins, applied_at: 0, resumed, rewind_is_due: resumed, helm: None }
+        let (owner, rewind_is_due) = (caller.key.clone(), resumed);
+        let (pins, applied_at, helm, trail, halt, errand, given) = Default::default();
+        Self {
+            key,
+            owner,
+            pins,
+            applied_at,
+            resumed,
+            rewind_is_due,
+            helm,
+            trail,
+            halt,
+            errand,
+            given,
+        }
     }
 }
 
@@ -100,11 +122,21 @@ pub struct StudyRecord {
     pub(super) refined_at: u64,
     /// The last refinement asked for, kept to answer a repeat of the request.
     pub(super) last_applied: Option<(RequestId, Vec<Proposal>)>,
+    /// What the search was asked to try, oldest first.
+    pub(super) queue: Vec<Queued>,
     /// Never empty.
     pub(super) rounds: Vec<Round>,
     /// Earlier rounds had another space or direction, so their conclusions no longer hold.
     pub(super) first_valid_round: usize,
     pub(super) bequest: Option<Bequest>,
+}
+
+/// Values that a user wants tried.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Queued {
+    pub values: Config,
+    /// The runs that have had them.
+    pub runs: Vec<RunId>,
 }
 
 /// What a study got from the one that its spec starts from.
@@ -128,7 +160,8 @@ impl StudyRecord {
             changes: Vec::new(),
             refined_at: 0,
             last_applied: None,
-            rounds: vec![Round::new(spec.runs)],
+            queue: Vec::new(),
+            rounds: vec![Round::new(spec)],
             first_valid_round: 0,
             bequest: None,
         })
@@ -140,11 +173,17 @@ impl StudyRecord {
 pub(super) struct Round {
     /// It may start runs until the study has spent this many.
     pub until: u64,
+    /// The other budgets that it has.
+    pub budget: Budget,
     pub stage: Stage,
     /// How many times its search has been asked whether it is still worth its runs.
     pub reviews: u64,
     /// The runs at which its search was cut short.
     pub enough: Option<u64>,
+    /// How many search runs had finished when the incumbent was last held against the target.
+    pub aimed_at: u64,
+    /// Whether it has reached the target.
+    pub is_on_target: bool,
     /// The incumbent, from the end of the search on.
     pub best: Option<Best>,
     /// The policy that holds the incumbent, if any parameter is dynamic.
@@ -158,10 +197,13 @@ pub(super) struct Round {
 }
 
 impl Round {
-    pub fn new(until: u64) -> Self {
+    pub fn new(spec: &Spec) -> Self {
         let stage = Stage::Search;
         Self {
-            until,
+            until: spec.most_runs(),
+            budget: spec.budget,
+            aimed_at: 0,
+            is_on_target: false,
             stage,
             reviews: 0,
             enough: None,

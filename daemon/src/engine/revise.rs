@@ -1,10 +1,9 @@
-//! Changes to a study's terms: a new spec from its user, and new bounds from refinement.
+//! Changes to a study's terms: a new spec from its user.
 
 use dacd_protocol::{Refusal, RefusalKind, Reply, Stage};
-use dacd_study::{Action, BoundChange, Domain, Parameter, Phase, Proposal, Run, Space, Spec};
+use dacd_study::{Phase, Run, Spec};
 
 use super::Turn;
-use super::job::{Output, Purpose, Stream};
 use super::plan::FEWEST_TO_DIVIDE;
 use super::study::Study;
 
@@ -17,7 +16,7 @@ impl Study {
     ) -> Result<Reply, Refusal> {
         let declared = spec.check()?;
         let declared_runs = spec.runs;
-        if update {
+        if update && spec.runs > 0 {
             spec.runs = spec.runs.max(self.record.spec.runs);
         }
         let differences = self.record.spec.differences(&spec)?;
@@ -44,7 +43,7 @@ impl Study {
                     && spec.steps != self.record.spec.steps
                     && !self.policies.is_empty())
                 || self.instances.iter().any(|(name, was)| spec.instances.get(name) != Some(was)));
-        if reshaped && spec.runs < self.tally.spent + FEWEST_TO_DIVIDE {
+        if reshaped && spec.most_runs() < self.tally.spent + FEWEST_TO_DIVIDE {
             return Err(RefusalKind::Conflict.because(format!(
                 "this update outdates what {:?} has found, and leaves too few runs to find it again; \
                  raise runs to at least {}, or choose another name",
@@ -57,6 +56,7 @@ impl Study {
         self.heritage = self.heritage.as_ref().map(|heritage| heritage.with_space(&declared));
         self.instances = spec.instances.clone().into();
         (self.history.declared, self.history.direction) = (declared, spec.direction);
+        self.history.aggregate = spec.aggregate;
         (self.record.spec, self.record.declared_runs) = (spec, declared_runs);
         self.revision += 1;
         if reshaped {
@@ -76,71 +76,12 @@ impl Study {
             return Err(RefusalKind::Conflict
                 .because("start_from: it is set when a study is created, and cannot change"));
         }
+        if spec.cost != self.record.spec.cost && !self.history.runs.is_empty() {
+            return Err(RefusalKind::Conflict
+                .because("cost: the runs so far were judged by another; choose another name"));
+        }
         let inherited = self.heritage.iter().flat_map(|heritage| &heritage.earlier.history.runs);
         check_untouched(spec, self.history.runs.iter().chain(inherited).map(|run| &**run))
-    }
-
-    /// Takes over a newly declared space. Refined bounds stay where the declared ones are as before.
-    fn redeclare(&mut self, declared: &Space, turned_around: bool) {
-        let mut space = declared.clone();
-        let bounds = |parameter: &Parameter| parameter.scales().map(|(bounds, _)| bounds);
-        for (name, refined) in self.record.space.parameters() {
-            let before = bounds(&self.history.declared.parameters()[name]);
-            let unchanged =
-                declared.parameters().get(name).is_some_and(|now| bounds(now) == before);
-            if let Some(refined) = bounds(refined).filter(|_| unchanged && !turned_around) {
-                space.set_bounds(name, refined.ends());
-            }
-        }
-        if space.check_room().is_err() {
-            space = declared.clone();
-        }
-        for (name, parameter) in space.parameters() {
-            let from =
-                self.record.space.parameters().get(name).map(Parameter::range).unwrap_or_default();
-            let to = parameter.range();
-            if from != to {
-                let (parameter, reason) = (name.clone(), "the study was updated".into());
-                let proposal = Proposal { parameter, action: Action::Shift, from, to, reason };
-                self.record.changes.push(BoundChange { proposal, after_runs: self.tally.spent });
-            }
-        }
-        self.record.space = space;
-    }
-
-    pub fn spawn_refinement(&self, purpose: Purpose, turn: &mut Turn) {
-        let searched = self.tally.searched;
-        self.spawn_fit(purpose, Stream::Analysis, turn, move |history, random| {
-            Ok(Output::Proposals(dacd_search::refine(history, random), searched))
-        });
-    }
-
-    /// Makes the proposals that move something; a widening only if the user `asked`. Returns them
-    /// with any that would break a constraint turned into `keep`. The caller saves the study.
-    pub fn move_bounds(&mut self, mut proposals: Vec<Proposal>, asked: bool) -> Vec<Proposal> {
-        for proposal in
-            proposals.iter_mut().filter(|p| p.to != p.from && (asked || p.action != Action::Widen))
-        {
-            let ends = [0, 1].map(|end| proposal.to.get(end).and_then(|value| value.as_f64()));
-            let mut space = self.record.space.clone();
-            let is_number =
-                matches!(space.parameters()[&proposal.parameter].domain, Domain::Number { .. });
-            let ([Some(low), Some(high)], true) = (ends, is_number) else { continue };
-            space.set_bounds(&proposal.parameter, [low, high]);
-            if let Err(error) = space.check_room() {
-                (proposal.action, proposal.to, proposal.reason) =
-                    (Action::Keep, proposal.from.clone(), error.0);
-                continue;
-            }
-            let (study, parameter) = (self.name(), &proposal.parameter);
-            tracing::info!(study, parameter, action = %proposal.action, low, high, "bounds moved");
-            self.record.space = space;
-            self.record
-                .changes
-                .push(BoundChange { proposal: proposal.clone(), after_runs: self.tally.spent });
-            self.revision += 1;
-        }
-        proposals
     }
 }
 

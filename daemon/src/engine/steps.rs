@@ -1,7 +1,8 @@
 //! The steps of a plan that need a model, each as a job.
 
-use dacd_policies::{Evidence, Policy, Proposed, learner, learns_stepwise};
-use dacd_study::{Phase, Run};
+use dacd_policies::{Advice, Evidence, Policy, Proposed, learner, learns_stepwise};
+use dacd_search::{Outlook, Sample};
+use dacd_study::{Phase, Run, SamplerName};
 
 use super::Turn;
 use super::job::{Output, Purpose, Stream};
@@ -27,13 +28,14 @@ impl Study {
     pub fn work(&mut self, step: Step, turn: &mut Turn) {
         self.busy = true;
         let spec = &self.record.spec;
-        let (sampler, learner, steps) = (spec.sampler, learner(spec.learner), spec.steps);
+        let (name, learner, steps) = (spec.learner, learner(spec.learner), spec.steps);
+        let (outlook, queued) = (self.outlook(), self.next_in_queue());
         let purpose = Purpose::Step(step);
         let mut random = self.random(match step {
-            Step::Sample | Step::Propose => Stream::Run(self.tally.issued),
+            Step::Sample | Step::Propose | Step::Advise => Stream::Run(self.tally.issued),
             Step::Refine => return self.spawn_refinement(purpose, turn),
             Step::Review => Stream::Analysis,
-            Step::CloseSearch => Stream::Incumbent,
+            Step::Aim | Step::CloseSearch => Stream::Incumbent,
             Step::CloseControl => Stream::Policy,
         });
         let (reader, evidence) = (self.reader(), self.evidence());
@@ -41,12 +43,32 @@ impl Study {
             let (Reader { history, .. }, random) = (&reader, &mut random);
             let lessons = || reader.lessons(archive);
             Ok(match (step, evidence) {
-                (Step::Sample, _) => Output::Config(match &reader.earlier {
-                    Some(earlier) => {
-                        dacd_search::sample_after(sampler, history, &earlier.history, random)
-                    }
-                    None => dacd_search::sample(sampler, history, random),
-                }),
+                (Step::Sample, _) if let Some((place, values)) = queued => {
+                    let sampler = if outlook.sampler == SamplerName::Grid {
+                        SamplerName::Random
+                    } else {
+                        outlook.sampler
+                    };
+                    let rest = dacd_search::sample(Outlook { sampler, ..outlook }, history, random);
+                    let mut config = rest.map(|sample| sample.config).unwrap_or_default();
+                    history.space.hold(&mut config, &values);
+                    Output::Sample(Some(Sample { config, repeats: None }), Some(place))
+                }
+                (Step::Sample, _) => {
+                    let sample = match &reader.earlier {
+                        Some(earlier) => {
+                            dacd_search::sample_after(outlook, history, &earlier.history, random)
+                        }
+                        None => dacd_search::sample(outlook, history, random),
+                    };
+                    Output::Sample(sample, None)
+                }
+                (Step::Aim, _) => Output::Incumbent(dacd_search::incumbent(history, random), None),
+                (Step::Advise, evidence) => Output::Advice(
+                    evidence
+                        .map(|evidence| Advice::new(name, &evidence, random))
+                        .unwrap_or_default(),
+                ),
                 (Step::Review, _) => {
                     // A policy that is learned step by step takes nothing from the incumbent but
                     // the values of the parameters that it cannot change.

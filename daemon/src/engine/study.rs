@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
-use dacd_policies::Policy;
+use dacd_policies::{Advice, Policy};
 use dacd_protocol::{Call, Refusal, Reply, Request, RequestId};
 use dacd_study::{
     History, Instances, Intervened, Invalid, Phase, PolicyId, Run, RunId, RunState, require,
@@ -11,6 +11,7 @@ use dacd_study::{
 
 use super::dispatch::Waiter;
 use super::heritage::Heritage;
+use super::meter::Meter;
 use super::record::{Claim, Record, Round, StudyRecord, Write};
 use super::{Effect, Inquiry, Time, Turn};
 
@@ -38,7 +39,10 @@ impl Tally {
         let current = |phase| spends && run.round == Some(round) && run.phase == phase;
         for (counter, applies) in [
             (&mut self.issued, run.phase != Phase::Deploy),
-            (&mut self.searched, run.phase == Phase::Search && run.state.is_finished()),
+            (
+                &mut self.searched,
+                run.phase == Phase::Search && (run.state.is_finished() || run.forecast.is_some()),
+            ),
             (&mut self.spent, spends),
             (&mut self.running, spends && run.state == RunState::Running),
             (&mut self.failed, spends && run.state == RunState::Failed),
@@ -74,6 +78,10 @@ pub(super) struct Study {
     /// Changes by hand, each with the request that made it.
     pub interventions: Vec<(RequestId, Intervened)>,
     pub tally: Tally,
+    pub meter: Option<Meter>,
+    /// What the members of a population should try, and whether there has been news since.
+    pub advice: Advice,
+    pub is_advice_stale: bool,
     /// Workers that asked for a run, oldest first.
     pub waiters: VecDeque<Waiter>,
     /// Whether a job is working out the next step. Steps are taken one at a time, each seeing
@@ -89,7 +97,7 @@ impl Study {
     pub fn new(record: StudyRecord, serial: u64) -> Result<Self, Invalid> {
         require!(record.first_valid_round < record.rounds.len(), "one of its rounds is missing");
         let mut history = History::new(record.spec.check()?, record.spec.direction);
-        history.space = record.space.clone();
+        (history.space, history.aggregate) = (record.space.clone(), record.spec.aggregate);
         Ok(Self {
             instances: record.spec.instances.clone().into(),
             heritage: None,
@@ -103,6 +111,9 @@ impl Study {
             heard: BTreeMap::new(),
             interrupted: BTreeSet::new(),
             tally: Tally::default(),
+            meter: None,
+            advice: Advice::default(),
+            is_advice_stale: false,
             waiters: VecDeque::new(),
             busy: false,
             stirred: true,
@@ -136,6 +147,7 @@ impl Study {
         let in_state = |state| self.history.runs.iter().filter(move |run| run.state == state);
         self.heard = in_state(RunState::Running).map(|run| (run.id, now.steady)).collect();
         self.interrupted = in_state(RunState::Interrupted).map(|run| run.id).collect();
+        self.meter = self.measure(now.wall);
         Ok(())
     }
 
@@ -149,6 +161,10 @@ impl Study {
                 self.hear(&run, &caller, turn).and_then(|run| self.report(run, id, report, turn))
             }
             Request::Heartbeat { run } => self.hear(&run, &caller, turn).map(|_| Reply::Done {}),
+            Request::Checkpointed { run, name } => {
+                self.hear(&run, &caller, turn).and_then(|run| self.checkpointed(run, &name, turn))
+            }
+            Request::Undo { parameter, .. } => self.undo(parameter.as_deref(), id, turn),
             Request::End { run, ending } => {
                 self.hear(&run, &caller, turn).and_then(|run| self.end(run, ending, turn))
             }
@@ -179,7 +195,8 @@ impl Study {
     }
 
     pub fn begin_round(&mut self) {
-        self.record.rounds.push(Round::new(self.record.spec.runs));
+        self.record.rounds.push(Round::new(&self.record.spec));
+        self.advice = Advice::default();
         self.tally = Tally { search: 0, control: 0, fixed: 0, steered: 0, ..self.tally };
     }
 
@@ -236,7 +253,10 @@ impl Study {
 
     pub fn save_run(&mut self, id: RunId, turn: &mut Turn) {
         let run = self.history.runs[id.0].clone();
-        self.claims[id.0].helm.take_if(|_| run.state.has_ended());
+        if run.state.has_ended() {
+            let claim = &mut self.claims[id.0];
+            (claim.helm, claim.trail, claim.halt, claim.errand) = Default::default();
+        }
         match run.state {
             RunState::Running => Some(*self.heard.entry(id).or_insert(turn.now.steady)),
             _ => self.heard.remove(&id),

@@ -131,3 +131,27 @@ fn a_parameter_added_late_in_the_search_is_searched() {
     simulator.work(100, chase);
     assert_eq!(simulator.runs()[39..].iter().filter(|run| run.phase == Phase::Search).count(), 24);
 }
+
+#[test]
+fn undoing_goes_back_move_by_move_keeps_the_record_and_holds_the_daemon_off() {
+    let mut simulator = Simulator::with(&format!("runs = 200\nsampler = 'tpe'\n{NARROW}"));
+    simulator.work(70, peak_outside);
+    let moves = simulator.summary().bound_changes;
+    assert!(moves.len() > 1);
+    for change in moves.iter().rev() {
+        let undo =
+            simulator.call(Request::Undo { study: STUDY.into(), parameter: Some("q".into()) });
+        let reply = simulator.exchange(&undo);
+        simulator.restart(0.0);
+        assert_eq!(simulator.exchange(&undo), reply);
+        assert_eq!(simulator.summary().space.parameters()["q"].range(), change.proposal.from);
+    }
+    let again = simulator.ask(Request::Undo { study: STUDY.into(), parameter: None });
+    assert!(matches!(again, Reply::Error(refusal) if refusal.message.contains("no refinement")));
+    simulator.work(40, peak_outside);
+    let record = simulator.summary().bound_changes;
+    assert_eq!((bounds(&mut simulator, "q"), record.len()), ([0.3, 0.6], 2 * moves.len()));
+    assert!(record[..moves.len()].iter().all(|change| change.undone));
+    simulator.ask(Request::Refine { study: STUDY.into(), apply: true });
+    assert!(bounds(&mut simulator, "q")[1] > 0.85);
+}

@@ -137,8 +137,7 @@ fn any_name<'a>(policy: &'a Policy, random: &mut Random) -> &'a String {
 
 /// The share of a parameter's limits that one whole number or choice takes.
 fn cell(policy: &Policy, name: &str) -> f64 {
-    let axis = policy.space.parameters()[name].axis();
-    if axis.integer { 1.0 / (axis.high - axis.low + 1.0) } else { 0.0 }
+    policy.space.parameters()[name].axis().count().map_or(0.0, f64::recip)
 }
 
 /// A height that, for whole numbers and choices, reaches at least the next value.

@@ -71,7 +71,7 @@ impl Residual {
                 let unit = old.origin(name) + *knot;
                 let moved = || parameter.number(&before.value(before.axis().number(unit)));
                 *knot = match before.axis() == parameter.axis()
-                    && before.range() == parameter.range()
+                    && before.choices() == parameter.choices()
                 {
                     true => *knot + (old.origin(name) - new.origin(name)),
                     false => {

@@ -38,7 +38,7 @@ fn lessons<'a>(history: &'a History, policies: &'a [Arc<Policy>]) -> Vec<Lesson<
         let policy =
             outcome.run.policy.map(|id| &*policies[id.0]).and_then(|policy| match &policy.rule {
                 Rule::Residual(rule) => Some((policy, rule)),
-                Rule::Greedy(_) => None,
+                _ => None,
             });
         Lesson { outcome, policy }
     };

@@ -59,8 +59,10 @@ impl Input {
 /// The places on a parameter's axis that a policy chooses from, in rising order.
 pub(super) fn levels(parameter: &Parameter) -> Vec<f64> {
     let axis = parameter.axis();
-    if parameter.scales().is_none() || (axis.integer && axis.high - axis.low < LEVELS as f64) {
-        return (axis.low as i64..=axis.high as i64).map(|level| level as f64).collect();
+    if let Some(count) =
+        axis.count().filter(|&n| n <= LEVELS as f64 || parameter.choices().is_some())
+    {
+        return (0..count as u32).map(|level| axis.neighbour(axis.low, level.into())).collect();
     }
     let mut levels: Vec<_> =
         (0..LEVELS).map(|i| axis.number(i as f64 / (LEVELS - 1) as f64)).collect();

@@ -106,6 +106,7 @@ pub(crate) fn analyse<'a>(
         importance: history.space.parameters().keys().enumerate().map(importance).collect(),
         measures: Default::default(),
         disagreements: Vec::new(),
+        early: Vec::new(),
         test_mse,
         test_r2,
         reliable: reason.is_none(),

@@ -48,6 +48,7 @@ pub(super) fn assess<'a>(
         };
         explanation.measures.insert(name.clone(), measures);
     }
+    explanation.early = crate::early(history);
     if explanation.reliable {
         // Repeats of a configuration are no further evidence of a correlation.
         let distinct: HashSet<_> =

@@ -1,5 +1,6 @@
 //! The static search on problems with known answers.
 
+mod conformance;
 mod explanation;
 mod refinement;
 mod samplers;
@@ -7,7 +8,7 @@ mod samplers;
 use std::sync::Arc;
 
 use dacd_models::{Random, stream};
-use dacd_search::sample;
+use dacd_search::{Outlook, Sample};
 use dacd_study::{Config, History, Run, RunId, SamplerName, Spec};
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -25,6 +26,20 @@ fn add(history: &mut History, config: Config, score: Option<f64>) {
     history.runs.push(Arc::new(run));
 }
 
+fn latest(history: &mut History) -> &mut Run {
+    Arc::make_mut(history.runs.last_mut().unwrap())
+}
+
+/// The next configuration of a search that is far from its end.
+fn sample(sampler: SamplerName, history: &History, random: &mut Random) -> Config {
+    let outlook = Outlook { sampler, seed: 0, seeds: 1, planned: 100, left: 99 };
+    dacd_search::sample(outlook, history, random).unwrap().config
+}
+
+fn set_bounds(history: &mut History, name: &str, ends: [f64; 2]) {
+    history.space.set_range(name, dacd_study::Part::Value, &ends.map(Into::into)).unwrap();
+}
+
 /// Searches on, observing `objective` through Gaussian noise.
 fn search(
     history: &mut History,
@@ -33,10 +48,16 @@ fn search(
     objective: impl Fn(&Config) -> f64,
 ) -> Random {
     let mut random = stream(seed, 0);
-    for _ in 0..runs {
-        let config = sample(sampler, history, &mut random);
+    let planned = (history.runs.len() + runs) as u64;
+    for left in (1..=runs).rev() {
+        let outlook = Outlook { sampler, seed, seeds: 1, planned, left: left as u64 };
+        let Some(Sample { config, repeats }) = dacd_search::sample(outlook, history, &mut random)
+        else {
+            break;
+        };
         let score = objective(&config) + noise * random.sample::<f64, _>(StandardNormal);
         add(history, config, Some(score));
+        latest(history).repeats = repeats;
     }
     random
 }

@@ -5,7 +5,7 @@ use dacd_study::SamplerName::{Random, Tpe};
 use dacd_study::{Action, Config, Proposal};
 
 use crate::explanation::{SPACE, planted};
-use crate::{history, number, search};
+use crate::{history, number, search, set_bounds};
 
 fn proposal(proposals: &[Proposal], name: &str) -> (Action, [f64; 2]) {
     let proposal = proposals.iter().find(|proposal| proposal.parameter == name).unwrap();
@@ -57,7 +57,7 @@ fn without_limits_bounds_never_grow_and_the_reason_advises() {
 #[test]
 fn a_wrong_cut_is_undone() {
     let mut history = history("space.x = { low = 0, high = 1 }");
-    history.space.set_bounds("x", [0.0, 0.3]);
+    set_bounds(&mut history, "x", [0.0, 0.3]);
     let peak = |config: &Config| -(number(config, "x") - 0.8).abs();
     let mut random = search(&mut history, Tpe, (100, 0.05, 0), peak);
     let (_, [low, high]) = proposal(&refine(&history, &mut random), "x");
@@ -78,9 +78,47 @@ fn proposals_keep_the_incumbent_and_the_limits() {
                 assert!(limits.low <= low && high <= limits.high);
                 if !matches!(action, Action::Keep | Action::Widen) {
                     assert!((low..=high).contains(&number(&best.config, name)), "{change:?}");
-                    history.space.set_bounds(name, [low, high]);
+                    set_bounds(&mut history, name, [low, high]);
                 }
             }
         }
     }
+}
+
+const SHAPES: &str = "[space]
+    kind = { choices = ['a', 'b', 'c', 'd'] }
+    layers = { low = 16, high = 64, integer = true, length = [1, 3], length_limits = [1, 6] }";
+
+#[test]
+fn choices_are_dropped_or_fixed_and_a_length_moves_apart_from_its_widths() {
+    for (good, action) in [(&["b"][..], Action::Fix), (&["a", "d"], Action::Contract)] {
+        let mut history = history(SHAPES);
+        let mut random = search(&mut history, Random, (150, 0.2, 0), |config| {
+            let depth = config["layers"].as_list().unwrap().len() as f64;
+            depth + 2.0 * f64::from(good.contains(&config["kind"].as_str().unwrap()))
+        });
+        let [kind, widths, length] = &refine(&history, &mut random)[..] else { panic!() };
+        assert_eq!((kind.action, &kind.to), (action, &good.iter().map(|&c| c.into()).collect()));
+        assert!(kind.reason.contains(&format!("with {}", good.join(" or "))), "{kind:?}");
+        assert_eq!(widths.to, widths.from, "{widths:?}");
+        assert_eq!(
+            (length.part, length.action, &length.to[1]),
+            (dacd_study::Part::Length, Action::Shift, &4.into())
+        );
+        assert!(
+            length.to[0].as_i64() > Some(1) && length.reason.contains("a length of"),
+            "{length:?}"
+        );
+    }
+}
+
+#[test]
+fn a_choice_that_was_dropped_wrongly_comes_back() {
+    let mut history =
+        history("space.kind.choices = ['a', 'b', 'c']\nspace.x = { low = 0, high = 1 }");
+    history.space.set_range("kind", dacd_study::Part::Value, &["a".into(), "b".into()]).unwrap();
+    let mut random =
+        search(&mut history, Tpe, (120, 0.1, 0), |c| f64::from(c["kind"] == "c".into()));
+    let kind = &refine(&history, &mut random)[0];
+    assert_eq!((kind.action, &kind.to[..]), (Action::Shift, &["c".into()][..]), "{kind:?}");
 }

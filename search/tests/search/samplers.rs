@@ -1,15 +1,13 @@
-//! What every sampler must do, what TPE does better, and the choice of the incumbent.
-
-use std::collections::HashSet;
+//! What adaptive samplers do better than chance, and the choice of the incumbent.
 
 use dacd_models::{stats, stream};
-use dacd_search::{incumbent, sample};
-use dacd_study::SamplerName::{Random, Tpe};
-use dacd_study::{Config, Value};
+use dacd_search::incumbent;
+use dacd_study::Config;
+use dacd_study::SamplerName::{Auto, Dehb, Es, Forest, Random, Sobol, Tpe};
 
-use crate::{add, history, number, search};
+use crate::{add, history, number, sample, search, set_bounds};
 
-const MIXED: &str = "constraints = ['lower < upper']
+pub const MIXED: &str = "constraints = ['lower < upper']
     [space]
     lower = { low = 0.0, high = 0.9 }
     upper = { low = 0.1, high = 1.0 }
@@ -20,7 +18,7 @@ const MIXED: &str = "constraints = ['lower < upper']
     fixed = { low = 2.5, high = 2.5 }";
 
 /// At most 0, which it reaches with two layers of 48.
-fn mixed(config: &Config) -> f64 {
+pub fn mixed(config: &Config) -> f64 {
     let layers = config["layers"].as_list().unwrap();
     let misses = [
         2.0 * (number(config, "lower") - 0.6),
@@ -35,53 +33,7 @@ fn mixed(config: &Config) -> f64 {
 }
 
 #[test]
-fn samples_keep_types_bounds_and_constraints_and_a_seed_repeats_them() {
-    for sampler in [Tpe, Random] {
-        let [first, again, other] = [0, 0, 1].map(|seed| {
-            let mut history = history(MIXED);
-            search(&mut history, sampler, (60, 0.1, seed), mixed);
-            history.runs
-        });
-        assert_eq!(first, again);
-        assert_ne!(first, other);
-        for config in first.iter().map(|run| &run.config) {
-            assert!(number(config, "lower") < number(config, "upper"));
-            assert!((1e-5..=1e-1).contains(&number(config, "rate")));
-            assert!((1..=512).contains(&config["batch"].as_i64().unwrap()));
-            let layers = config["layers"].as_list().unwrap();
-            assert!((1..=3).contains(&layers.len()));
-            assert!(layers.iter().all(|width| (16..=64).contains(&width.as_i64().unwrap())));
-            assert_eq!(config["fixed"], Value::Float(2.5));
-        }
-    }
-}
-
-#[test]
-fn a_constraint_that_chance_seldom_meets_still_holds() {
-    let names = ["a", "b", "c", "d", "e", "f", "g"];
-    let chain: Vec<_> = names.windows(2).map(|pair| pair.join(" < ")).collect();
-    let space = names.map(|name| format!("{name} = {{ low = 0, high = 6, integer = true }}"));
-    let mut history = history(&format!("constraints = {chain:?}\n[space]\n{}", space.join("\n")));
-    search(&mut history, Tpe, (12, 1.0, 0), |_| 0.0);
-    for run in &history.runs {
-        assert_eq!(names.map(|name| run.config[name].as_i64().unwrap()), [0, 1, 2, 3, 4, 5, 6]);
-    }
-}
-
-#[test]
-fn all_twelve_combinations_come_before_any_repeat() {
-    for (sampler, seed) in [(Tpe, 0), (Tpe, 1), (Random, 2)] {
-        let mut history = history(
-            "space = { a = { choices = ['x', 'y', 'z'] }, b = { low = 1, high = 4, integer = true } }",
-        );
-        search(&mut history, sampler, (12, 0.0, seed), |config| number(config, "b"));
-        let distinct: HashSet<_> = history.runs.iter().map(|r| format!("{:?}", r.config)).collect();
-        assert_eq!(distinct.len(), 12);
-    }
-}
-
-#[test]
-fn tpe_beats_random_search_with_half_the_runs() {
+fn adaptive_samplers_beat_random_search_with_half_the_runs() {
     let regret = |sampler, runs| {
         let best = |seed| {
             let mut history = history(MIXED);
@@ -90,20 +42,12 @@ fn tpe_beats_random_search_with_half_the_runs() {
         };
         stats::mean(&(0..12).map(best).collect::<Vec<_>>())
     };
-    let (tpe, random) = (regret(Tpe, 80), regret(Random, 160));
-    assert!(tpe < 0.6 * random, "{tpe} against {random}");
-}
-
-#[test]
-fn tpe_leaves_the_region_where_runs_diverge() {
-    for seed in 0..10 {
-        let mut history = history("space.rate = { low = 1e-5, high = 1e-1, log = true }");
-        search(&mut history, Tpe, (60, 0.0, seed), |config| match number(config, "rate").log10() {
-            ..=-2.5 => -(number(config, "rate").log10() + 3.0).powi(2),
-            _ => f64::NAN,
-        });
-        let diverged = history.runs[30..].iter().filter(|run| run.score.is_none()).count();
-        assert!(diverged <= 7, "seed {seed}: {diverged}");
+    let random = regret(Random, 160);
+    for (sampler, runs, share) in
+        [(Auto, 40, 0.6), (Tpe, 80, 0.6), (Forest, 80, 1.0), (Es, 80, 1.0), (Dehb, 80, 1.0)]
+    {
+        let own = regret(sampler, runs);
+        assert!(own < share * random, "{sampler:?}: {own} against {random}");
     }
 }
 
@@ -131,7 +75,7 @@ fn running_runs_push_the_next_samples_apart() {
 #[test]
 fn a_few_samples_fall_where_refinement_cut() {
     let mut history = history("space.x = { low = 0, high = 1 }");
-    history.space.set_bounds("x", [0.7, 0.9]);
+    set_bounds(&mut history, "x", [0.7, 0.9]);
     search(&mut history, Tpe, (300, 0.0, 0), |config| -(number(config, "x") - 0.8).abs());
     let outside = history.runs.iter().filter(|r| !(0.7..=0.9).contains(&number(&r.config, "x")));
     assert!((15..50).contains(&outside.count()));
@@ -187,24 +131,6 @@ fn failed_runs_are_never_the_incumbent() {
 }
 
 #[test]
-fn a_configuration_that_kills_its_worker_is_not_tried_for_ever() {
-    for space in ["{ low = 16, high = 1024, integer = true }", "{ choices = [32, 64, 128, 4096] }"]
-    {
-        let (mut history, mut random) = (history(&format!("space.width = {space}")), stream(0, 0));
-        for _ in 0..100 {
-            let config = sample(Tpe, &history, &mut random);
-            let width = number(&config, "width");
-            add(&mut history, config, (width <= 700.0).then_some(width));
-            let run = std::sync::Arc::make_mut(history.runs.last_mut().unwrap());
-            if run.score.is_none() {
-                run.state = dacd_study::RunState::Lost;
-            }
-        }
-        assert!(history.runs.iter().filter(|run| run.score.is_some()).count() > 65, "{space}");
-    }
-}
-
-#[test]
 fn huge_finite_losses_hide_neither_the_optimum_nor_its_score() {
     for (sampler, seed) in [(Tpe, 0), (Tpe, 1), (Random, 2)] {
         let mut history = history("direction = 'minimize'\nspace.x = { low = -5, high = -1 }");
@@ -215,4 +141,47 @@ fn huge_finite_losses_hide_neither_the_optimum_nor_its_score() {
         let best = incumbent(&history, &mut random).unwrap();
         assert!(loss(&best.config) < 0.15 && (best.score - 0.11).abs() < 0.04, "{best:?}");
     }
+}
+
+#[test]
+fn a_sobol_sequence_has_one_point_in_every_cell() {
+    let mut history = history("space = { x = { low = 0, high = 1 }, y = { low = 0, high = 1 } }");
+    search(&mut history, Sobol, (64, 0.0, 5), |_| 0.0);
+    let cell = |config| ["x", "y"].map(|name| (8.0 * number(config, name)) as u8);
+    let cells: std::collections::HashSet<_> =
+        history.runs.iter().map(|run| cell(&run.config)).collect();
+    assert_eq!(cells.len(), 64);
+}
+
+#[test]
+fn leaders_are_repeated_under_noise_and_once_without_it() {
+    for (noise, expected) in [(0.3, 4..=6), (0.0, 1..=1)] {
+        let mut history = history(MIXED);
+        let mut random = search(&mut history, Auto, (40, noise, 0), mixed);
+        let typical =
+            stats::mean(&history.runs[..12].iter().map(|r| mixed(&r.config)).collect::<Vec<_>>());
+        let repeats: Vec<_> = history.runs.iter().filter(|run| run.repeats.is_some()).collect();
+        assert!(expected.contains(&repeats.len()), "{}", repeats.len());
+        for run in repeats {
+            assert_eq!(run.config, history.runs[run.repeats.unwrap().0].config);
+            assert!(mixed(&run.config) > typical / 2.0);
+        }
+        let (best, top) =
+            (incumbent(&history, &mut random).unwrap(), history.runs.iter().flat_map(|r| r.score));
+        assert_eq!(best.score == top.fold(f64::MIN, f64::max), noise == 0.0);
+    }
+}
+
+#[test]
+fn the_incumbents_interval_holds_its_true_score() {
+    let held = (0..40).filter(|&seed| {
+        let mut history = history(MIXED);
+        let mut random = search(&mut history, Tpe, (40, 0.5, seed), mixed);
+        let best = incumbent(&history, &mut random).unwrap();
+        let [low, high] = best.ci.unwrap();
+        assert!(high - low < 2.0, "{best:?}");
+        (low..=high).contains(&mixed(&best.config))
+    });
+    let held = held.count();
+    assert!(held >= 34, "{held} of 40");
 }

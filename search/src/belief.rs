@@ -1,0 +1,103 @@
+//! What a Gaussian process makes of the search's results.
+
+use dacd_models::anova::{Anova, Observed, knob};
+use dacd_models::stats::{self, NormalScores};
+use dacd_models::{Forest, Prediction, Random};
+
+use crate::cube::Cube;
+use crate::trials::Trial;
+
+/// The process's cost is cubic, so it sees only this many of the most promising configurations.
+pub(crate) const MOST_TRIALS: usize = 160;
+const SHORTLIST_TREES: usize = 16;
+/// Standard deviations taken off an estimate before it is recommended. Luck has heavier tails than
+/// the model assumes, so of two that look equal, the one with good neighbours is the safer.
+pub(crate) const CAUTION: f64 = 0.5;
+
+pub(crate) struct Belief<'a> {
+    pub model: Anova,
+    /// The configurations that it has seen, each with the belief there.
+    pub seen: Vec<(&'a Trial<'a>, Prediction)>,
+    /// The model sees ranks, since scores may span many orders of magnitude.
+    ranks: NormalScores,
+}
+
+impl<'a> Belief<'a> {
+    /// Fits at least one trial. It sees the best of those that are `wanted`, however many there are.
+    pub fn fit(
+        cube: &Cube,
+        trials: &'a [Trial<'a>],
+        wanted: impl Fn(&Trial) -> bool,
+        assumed: &[Observed],
+        random: &mut Random,
+    ) -> Self {
+        let mut seen: Vec<&Trial> = trials.iter().collect();
+        if seen.len() > MOST_TRIALS {
+            seen = shortlist(trials, wanted, random);
+        }
+        let ranks = NormalScores::of(
+            &seen.iter().flat_map(|trial| trial.gains.clone()).collect::<Vec<_>>(),
+        );
+        let raw = knob("RAW", 0.0);
+        let all: Vec<f64> = seen.iter().flat_map(|trial| trial.gains.clone()).collect();
+        let (m, sd) = (stats::mean(&all), stats::variance(&all).sqrt().max(1e-300));
+        let observe = |trial: &&Trial| {
+            let score = |gain: f64| (1.0 - raw) * ranks.score(gain) + raw * (gain - m) / sd;
+            let mut targets: Vec<f64> = trial.gains.iter().map(|&gain| score(gain)).collect();
+            // Ranks alone would hide how deep a collapse is, where the mean is what counts.
+            let hidden = (stats::mean(&targets) - score(trial.gain())).max(0.0);
+            targets.iter_mut().for_each(|target| *target -= hidden);
+            Observed { point: trial.point.clone(), targets }
+        };
+        let observed: Vec<_> = seen.iter().map(observe).collect();
+        let model = Anova::fit(cube.factors(), &observed, assumed, random);
+        let points: Vec<_> = observed.into_iter().map(|observed| observed.point).collect();
+        Self { seen: seen.into_iter().zip(model.predict(&points)).collect(), model, ranks }
+    }
+
+    /// The `wanted` trial that is best when each is credited with so many standard deviations.
+    pub fn leader(
+        &self,
+        optimism: f64,
+        wanted: impl Fn(&Trial) -> bool,
+    ) -> Option<(&'a Trial<'a>, Prediction)> {
+        let mut seen = self.seen.clone();
+        let worth = |belief: &Prediction| belief.mean + optimism * belief.sd;
+        seen.sort_by(|a, b| worth(&b.1).total_cmp(&worth(&a.1)));
+        seen.into_iter().find(|(trial, _)| wanted(trial))
+    }
+
+    /// The mean gain of runs whose noise-free value, on the model's scale, is this.
+    pub fn gain(&self, value: f64) -> f64 {
+        const POINTS: usize = 15;
+        let luck = |index: usize| stats::normal_quantile((index as f64 + 0.5) / POINTS as f64);
+        let gain = |index| self.ranks.value(value + self.model.noise() * luck(index));
+        stats::mean(&(0..POINTS).map(gain).collect::<Vec<_>>())
+    }
+}
+
+fn shortlist<'a>(
+    trials: &'a [Trial<'a>],
+    wanted: impl Fn(&Trial) -> bool,
+    random: &mut Random,
+) -> Vec<&'a Trial<'a>> {
+    let points: Vec<_> = trials.iter().map(|trial| Trial::filled(&trial.point)).collect();
+    let gains: Vec<f64> = trials.iter().map(Trial::gain).collect();
+    let ranks = NormalScores::of(&gains);
+    let scores: Vec<f64> = gains.iter().map(|&gain| ranks.score(gain)).collect();
+    // Out-of-bag predictions ignore a run's own luck, so choosing by them biases nothing.
+    let promise = Forest::fit(&points, &scores, SHORTLIST_TREES, random).out_of_bag;
+    let by = |key: &[f64]| {
+        let mut rows: Vec<usize> = (0..trials.len()).collect();
+        rows.sort_by(|&a, &b| key[b].total_cmp(&key[a]));
+        rows.into_iter()
+    };
+    // A lone good run is invisible out of bag, and leaders have been repeated to be looked at.
+    let luckiest = by(&gains).filter(|&row| wanted(&trials[row])).take(1);
+    let repeated = by(&gains).filter(|&row| trials[row].gains.len() > 1).take(MOST_TRIALS / 16);
+    let mut rows: Vec<usize> =
+        by(&promise).take(MOST_TRIALS).chain(luckiest).chain(repeated).collect();
+    rows.sort_unstable();
+    rows.dedup();
+    rows.into_iter().map(|row| &trials[row]).collect()
+}

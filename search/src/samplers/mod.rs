@@ -1,0 +1,201 @@
+//! The samplers, and what they all share: repeats on purpose and none by accident, and a look now
+//! and then outside refined bounds.
+
+mod climb;
+mod dehb;
+mod es;
+mod forest;
+mod gp;
+mod grid;
+mod parzen;
+mod probe;
+mod repeats;
+mod sobol;
+mod tpe;
+
+use std::collections::HashSet;
+
+use dacd_models::Random;
+use dacd_study::{Config, History, Outcome, Phase, Run, RunId, SamplerName};
+use rand::RngExt;
+
+pub use self::grid::combinations;
+use crate::belief::MOST_TRIALS;
+use crate::cube::{Cube, Point, identity};
+
+/// Uniform draws spent looking for a configuration not yet tried, in a discrete space.
+const UNTRIED_DRAWS: usize = 512;
+/// An earlier study's history counts as much as this many runs of a study's own.
+const EARLIER_WORTH: f64 = 12.0;
+/// With more axes than this, a Gaussian process is slow and learns too little of each.
+const MOST_AXES: usize = 64;
+
+/// What a sampler knows of the search that it is part of.
+#[derive(Debug, Clone, Copy)]
+pub struct Outlook {
+    /// The sampler.
+    pub sampler: SamplerName,
+    /// The study's seed, for what has to stay the same from run to run.
+    pub seed: u64,
+    /// The runs that each configuration gets.
+    pub seeds: u64,
+    /// The runs that the search is to have.
+    pub planned: u64,
+    /// Those of them that are still to start, this one included.
+    pub left: u64,
+}
+
+/// What the next search run should try.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Sample {
+    /// Its values.
+    pub config: Config,
+    /// The first run that had them, if they are repeated on purpose.
+    pub repeats: Option<RunId>,
+}
+
+/// All that a sampler goes by.
+pub(crate) struct Scene<'a> {
+    history: &'a History,
+    cube: Cube<'a>,
+    outcomes: Vec<Outcome<'a>>,
+    outlook: Outlook,
+}
+
+impl<'a> Scene<'a> {
+    /// The search's runs, oldest first.
+    fn runs(&self) -> impl DoubleEndedIterator<Item = &'a Run> + Clone + use<'a> {
+        self.history.runs.iter().map(|run| &**run).filter(|run| run.phase == Phase::Search)
+    }
+
+    /// Whether so many configurations have results.
+    fn knows(&self, count: usize) -> bool {
+        self.outcomes
+            .iter()
+            .filter(|outcome| outcome.run.repeats.is_none())
+            .nth(count - 1)
+            .is_some()
+    }
+
+    fn tried(&self) -> HashSet<Vec<u64>> {
+        let spent = self.runs().filter(|run| run.spends_budget() || run.surplus);
+        let lost = self.history.unanswered(Phase::Search);
+        spent.chain(lost).map(|run| identity(&self.cube.encode(&run.config))).collect()
+    }
+}
+
+/// A way to choose configurations.
+trait Sampler {
+    /// Settled points for the next run, best first. None means that it has nothing more to try.
+    fn rank(&self, scene: &Scene, random: &mut Random) -> Vec<Point>;
+
+    /// Whether it goes by results. If not, it is a design, and is kept to exactly.
+    fn adapts(&self) -> bool {
+        true
+    }
+}
+
+/// Random search.
+struct Uniform;
+
+impl Sampler for Uniform {
+    fn rank(&self, scene: &Scene, random: &mut Random) -> Vec<Point> {
+        vec![scene.cube.uniform(random)]
+    }
+
+    fn adapts(&self) -> bool {
+        false
+    }
+}
+
+fn sampler(scene: &Scene) -> &'static dyn Sampler {
+    let is_long = scene.cube.axes.len() > MOST_AXES || scene.knows(MOST_TRIALS);
+    // A policy is learned from the search's runs too, and TPE spreads them more widely.
+    let teaches = scene.history.space.dynamic().next().is_some()
+        && dacd_models::anova::knob("DYN", 1.0) > 0.0;
+    match scene.outlook.sampler {
+        SamplerName::Auto if scene.cube.axes.len() > MOST_AXES || scene.knows(MOST_TRIALS) => {
+            &tpe::Tpe
+        }
+        SamplerName::Auto | SamplerName::Gp => &gp::GaussianProcess,
+        SamplerName::Grid => &grid::Grid,
+        SamplerName::Random => &Uniform,
+        SamplerName::Sobol => &sobol::Sobol,
+        SamplerName::Tpe => &tpe::Tpe,
+        SamplerName::Forest => &forest::RandomForest,
+        SamplerName::Es => &es::EvolutionStrategy,
+        SamplerName::Dehb => &dehb::Dehb,
+    }
+}
+
+/// What the next search run should try; `None` once a grid is finished.
+pub fn sample(outlook: Outlook, history: &History, random: &mut Random) -> Option<Sample> {
+    let outcomes = history.outcomes(&[Phase::Search]);
+    let scene = Scene { history, cube: Cube::of(history), outcomes, outlook };
+    let (sampler, cube) = (sampler(&scene), &scene.cube);
+    if let repeat @ Some(_) = repeats::further_seed(&scene) {
+        return repeat;
+    }
+    let is_covered =
+        combinations(&history.space).is_some_and(|all| all * outlook.seeds <= outlook.planned);
+    if sampler.adapts()
+        && !is_covered
+        && let repeat @ Some(_) = repeats::leader(&scene, random)
+    {
+        return repeat;
+    }
+    let ranked = sampler.rank(&scene, random);
+    let mut point = ranked.first()?.clone();
+    let mut repeats = None;
+    if cube.is_discrete() {
+        let tried = scene.tried();
+        let fresh = std::iter::repeat_with(|| cube.uniform(random)).take(UNTRIED_DRAWS);
+        let all =
+            ranked.into_iter().chain(fresh).chain(grid::every_point(cube, scene.outlook.seed));
+        let mut all = all.take(2 * UNTRIED_DRAWS + 8 * tried.len());
+        match all.find(|point| !tried.contains(&identity(point))) {
+            Some(untried) => point = untried,
+            None => {
+                repeats =
+                    scene.runs().find(|run| identity(&cube.encode(&run.config)) == identity(&point))
+            }
+        }
+    }
+    let config = cube.config(&point);
+    Some(
+        match probe::outside(&scene, &config, random)
+            .filter(|_| outlook.sampler != SamplerName::Grid)
+        {
+            Some(config) => Sample { config, repeats: None },
+            None => Sample { config, repeats: repeats.map(|run| run.id) },
+        },
+    )
+}
+
+/// Like [`sample`], for a study that starts from the runs of an `earlier` one. It first tries their
+/// incumbent, and then goes by them less and less often as it gathers its own.
+pub fn sample_after(
+    outlook: Outlook,
+    history: &History,
+    earlier: &History,
+    random: &mut Random,
+) -> Option<Sample> {
+    let own = history.runs.iter().filter(|run| run.phase == Phase::Search).count() as f64;
+    let earlier = History { space: history.space.clone(), ..earlier.clone() };
+    if own == 0.0
+        && let Some(best) = crate::incumbent(&earlier, random)
+    {
+        return Some(Sample { config: best.config, repeats: None });
+    }
+    let next = sample(outlook, history, random)?;
+    let outcomes = earlier.outcomes(&[Phase::Search]);
+    let scene = Scene { history: &earlier, cube: Cube::of(&earlier), outcomes, outlook };
+    // A discrete space's untried configurations are known only to the study's own history.
+    let is_led = next.repeats.is_none()
+        && sampler(&scene).adapts()
+        && !scene.cube.is_discrete()
+        && random.random_bool(EARLIER_WORTH / (EARLIER_WORTH + own));
+    // TPE's draws differ from call to call, though the earlier history never does.
+    let led = is_led.then(|| tpe::Tpe.rank(&scene, random).swap_remove(0));
+    Some(led.map_or(next, |point| Sample { config: scene.cube.config(&point), repeats: None }))
+}

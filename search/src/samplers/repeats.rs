@@ -1,0 +1,67 @@
+//! Trying a configuration again, on a new seed.
+
+use std::collections::HashMap;
+
+use dacd_models::Random;
+use dacd_models::anova::knob;
+use dacd_study::{Phase, Run, SamplerName};
+
+use super::{Sample, Scene};
+use crate::belief::Belief;
+use crate::trials::{Trial, is_exact, trials};
+
+/// In this last share of a search every other run repeats a leader, up to so many times.
+const CLOSING_SHARE: f64 = 0.25;
+const MOST_REPEATS: u64 = 12;
+/// The standard deviations by which a leader that is less well known goes first.
+const OPTIMISM: f64 = 1.0;
+/// TPE repeats its best run once it has this many, to learn how finely it may search.
+const FIRST_REPEAT: usize = 12;
+/// Runs that are looked at for configurations that are short of seeds.
+const RECENT: usize = 4096;
+
+fn again(run: &Run) -> Sample {
+    Sample { config: run.config.clone(), repeats: Some(run.repeats.unwrap_or(run.id)) }
+}
+
+/// A configuration that has not yet had all its seeds. One that was stopped early gets no more.
+pub(super) fn further_seed(scene: &Scene) -> Option<Sample> {
+    if scene.outlook.seeds == 1 {
+        return None;
+    }
+    let mut counts = HashMap::new();
+    let spent =
+        scene.runs().rev().take(RECENT).filter(|run| run.round.is_some() && run.spends_budget());
+    let mut short = spent.filter(|run| {
+        let count = counts.entry(run.repeats.unwrap_or(run.id)).or_insert(0);
+        *count += if run.forecast.is_some() { scene.outlook.seeds } else { 1 };
+        run.repeats.is_none() && *count < scene.outlook.seeds
+    });
+    short.find(|run| scene.history.space.allows(&run.config)).map(again)
+}
+
+/// A leading configuration, if it is time to repeat one.
+pub(super) fn leader(scene: &Scene, random: &mut Random) -> Option<Sample> {
+    let Scene { history, cube, outcomes, outlook } = scene;
+    let is_sound = |run: &Run| run.result().is_some() && history.space.allows(&run.config);
+    let closing =
+        ((knob("CLOSE", CLOSING_SHARE) * outlook.planned as f64) as u64).min(2 * MOST_REPEATS);
+    if outlook.left > closing || outlook.left % 2 == 1 {
+        let is_due = outlook.sampler == SamplerName::Tpe
+            && (FIRST_REPEAT..2 * FIRST_REPEAT).contains(&outcomes.len())
+            && outlook.left > FIRST_REPEAT as u64
+            && scene.runs().all(|run| run.repeats.is_none());
+        let sound = outcomes.iter().filter(|outcome| is_due && is_sound(outcome.run));
+        return sound.max_by(|a, b| a.gain.total_cmp(&b.gain)).map(|outcome| again(outcome.run));
+    }
+    let trials = trials(history, cube, outcomes);
+    if !scene.knows(FIRST_REPEAT / 2) || is_exact(history, &trials) {
+        return None;
+    }
+    // Workers that ask at once get different leaders.
+    let training: Vec<_> =
+        history.unanswered(Phase::Search).take(RECENT).flat_map(|run| run.repeats).collect();
+    let is_free = |trial: &Trial| is_sound(trial.run) && !training.contains(&trial.run.id);
+    let belief = Belief::fit(cube, &trials, is_free, &[], random);
+    belief.leader(OPTIMISM, is_free).map(|(trial, _)| again(trial.run))
+}
