@@ -11,7 +11,7 @@ use crate::ticks::{self, Tick};
 /// The share of an axis that is left free at each end, so that no mark sits on the frame.
 const MARGIN: f64 = 0.04;
 /// The most pixels that a choice's label takes, and the least that it is cut to.
-const CHOICE_WIDTHS: [u32; 2] = [150, 36];
+const CHOICE_WIDTHS: [u32; 2] = [200, 22];
 
 /// An axis. Values on it are numbers; a choice is its position, as [`Parameter::number`] gives it.
 #[derive(Debug, Clone)]
@@ -100,22 +100,33 @@ impl Axis {
         self.extent.ends()
     }
 
-    /// With as many ticks as can be read along some pixels, across the page or up it.
-    pub(crate) fn fitted(mut self, pixels: u32, across: bool) -> Self {
+    /// With as many ticks as can be read along some pixels: across the page, or up it in a figure
+    /// that is `beside` pixels wide.
+    pub(crate) fn fitted(mut self, pixels: u32, beside: Option<u32>) -> Self {
         self.label = shorten(&self.label, crate::text::NORMAL, pixels + 20);
-        self.ticks = match self.choices.len() as u32 {
-            0 => self.number_ticks(pixels, across),
-            count => {
-                let [most, least] = CHOICE_WIDTHS;
-                let widest = self.choices.iter().map(|name| width(name, SMALL)).max().unwrap_or(0);
-                let needed = if across { widest.min(least) + 4 } else { SMALL + 1 };
-                let stride = (needed * count).div_ceil(pixels.max(1));
-                let room = if across { (pixels * stride / count).saturating_sub(4) } else { most };
-                let tick = |(at, name): (usize, &String)| (at as f64, shorten(name, SMALL, room));
-                self.choices.iter().enumerate().step_by(stride as usize).map(tick).collect()
-            }
+        self.ticks = if self.choices.is_empty() {
+            self.number_ticks(pixels, beside.is_none())
+        } else {
+            self.choice_ticks(pixels, beside)
         };
         self
+    }
+
+    fn choice_ticks(&self, pixels: u32, beside: Option<u32>) -> Vec<Tick> {
+        let ([most, least], count) = (CHOICE_WIDTHS, self.choices.len() as u32);
+        let widths: Vec<_> = self.choices.iter().map(|name| width(name, SMALL) + 4).collect();
+        let widest = widths.iter().copied().max().unwrap_or(0);
+        let needed = if beside.is_none() { widest.min(least) } else { SMALL + 1 };
+        let stride = (needed * count).div_ceil(pixels.max(1)) as usize;
+        let slot = pixels * stride as u32 / count;
+        let tick = |(at, name): (usize, &String)| {
+            // Across the page, a label may take what its neighbours leave.
+            let neighbours = [at.wrapping_sub(stride), at + stride].map(|at| widths.get(at));
+            let taken = neighbours.into_iter().flatten().max().map_or(slot, |&w| w.min(slot));
+            let room = beside.map_or((2 * slot - taken).saturating_sub(4), |all| most.min(all / 3));
+            (at as f64, shorten(name, SMALL, room))
+        };
+        self.choices.iter().enumerate().step_by(stride).map(tick).collect()
     }
 
     fn number_ticks(&self, pixels: u32, across: bool) -> Vec<Tick> {
@@ -125,7 +136,7 @@ impl Axis {
             let gap = (self.unit(pair[1].0) - self.unit(pair[0].0)) * f64::from(pixels);
             2.0 * gap >= f64::from(size(&pair[0].1) + size(&pair[1].1))
         };
-        let counts = (1..=(pixels as usize / 36).clamp(5, 10)).rev();
+        let counts = (1..=(pixels as usize / 24).clamp(6, 10)).rev();
         let mut candidates = counts.map(|most| choose(self.ends(), self.whole, most));
         candidates.find(|ticks| ticks.windows(2).all(are_apart)).unwrap_or_default()
     }

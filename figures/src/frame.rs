@@ -21,9 +21,9 @@ pub fn frame<'a, 'b>(area: &'a Area<'b>, x: Axis, y: Axis) -> Drawn<Chart<'a, 'b
     let (across, up) = area.dim_in_pixel();
     let label_room = |axis: &Axis| if axis.label.is_empty() { 0 } else { LINE };
     let below = TICK + SMALL + label_room(&x);
-    let y = y.fitted(up.saturating_sub(below + 2 * EDGE), false);
+    let y = y.fitted(up.saturating_sub(below + 2 * EDGE), Some(across));
     let left = TICK + y.tick_width() + label_room(&y);
-    let x = x.fitted(across.saturating_sub(left + 3 * EDGE), true);
+    let x = x.fitted(across.saturating_sub(left + 3 * EDGE), None);
     let (labels, grids) =
         ([&x, &y].map(|a| a.label.clone()), [&x, &y].map(|a| a.choices.is_empty()));
     let mut chart = ChartBuilder::on(area)
@@ -84,7 +84,7 @@ pub fn colour_bar<'a>(
     let (across, up) = area.dim_in_pixel();
     // Level with the marks of a frame beside it.
     let length = up.saturating_sub(2 * EDGE + TICK + SMALL + LINE);
-    let axis = axis.clone().fitted(length, false);
+    let axis = axis.clone().fitted(length, Some(across * 2 / 3));
     let taken = BAR as u32 + TICK + axis.tick_width() + LINE + EDGE / 2;
     let left = across.saturating_sub(taken) as i32;
     let height = |unit: f64| (f64::from(EDGE) + (1.0 - unit) * f64::from(length)).round() as i32;
@@ -98,7 +98,7 @@ pub fn colour_bar<'a>(
             palette(middle).filled(),
         ))?;
     }
-    for (place, label) in &axis.ticks {
+    for (place, label) in axis.ticks.iter().filter(|(_, label)| !label.is_empty()) {
         let y = height(axis.unit(*place));
         area.draw(&PathElement::new([(left + BAR, y), (left + BAR + 3, y)], INK))?;
         area.draw_text(label, &font(SMALL), (left + BAR + 6, y))?;

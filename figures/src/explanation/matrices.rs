@@ -9,7 +9,7 @@ use crate::text::{SMALL, centred, right_aligned, shorten, width};
 use crate::{Area, Axis, Drawn, Figure, colour_bar, heading};
 
 /// The most pixels for a name, and those for a colour bar and for margins.
-const NAME: u32 = 170;
+const NAME: u32 = 200;
 const BAR: u32 = 96;
 const EDGE: u32 = 8;
 /// Cells of this many pixels have room for their number.
@@ -69,7 +69,7 @@ impl<'a> Grid<'a> {
                     let ink = legible_on(fill);
                     area.draw_text(
                         &label(value),
-                        &centred(10).color(&ink),
+                        &centred(9).color(&ink),
                         (x + cell / 2, y + cell / 2),
                     )?;
                 }

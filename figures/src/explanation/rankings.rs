@@ -42,8 +42,8 @@ pub(super) fn importance(e: &Examination) -> Figure {
         Axis::between(label, [0.0, if most > 0.0 { 1.04 * most } else { 1.0 }])
     };
     let title = "How much each parameter matters, by SHAP and by fANOVA";
-    modelled(e, ("importance", title), (720, height(names.len(), 22)), |area| {
-        let (left, right) = area.split_horizontally(450);
+    modelled(e, ("importance", title), (840, height(names.len(), 22)), |area| {
+        let (left, right) = area.split_horizontally(580);
         let ends = measures.iter().zip(&sizes).map(|(m, &size)| m.ci.map_or(size, |ci| ci[1]));
         let x = up_to("mean |SHAP value|, with 95% interval", &ends.collect::<Vec<_>>());
         let mut chart = bars(&left, x, Axis::choices("", &names), &sizes)?;
@@ -68,7 +68,7 @@ pub(super) fn correlation(e: &Examination) -> Option<Figure> {
     rows.sort_by(|a, b| a.1.total_cmp(&b.1));
     let (names, values): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
     let title = "Each parameter's correlation with the score";
-    Some(Figure::draw("score-correlation", title, (560, height(names.len(), 22)), |area| {
+    Some(Figure::draw("score-correlation", title, (620, height(names.len(), 22)), |area| {
         let x = Axis::between(&directed(e, "Pearson correlation with the score"), [-reach, reach]);
         let mut chart = bars(area, x, Axis::choices("", &names), &values)?;
         rule(&mut chart, [(0.0, -0.5), (0.0, names.len() as f64)])
@@ -94,7 +94,7 @@ pub(super) fn beeswarm(e: &Examination) -> Figure {
         let area = colour_bar(area, &Axis::choices("value", levels), viridis)?;
         let effects = swarms.iter().flatten().map(|(effect, _)| *effect).chain([0.0]);
         let x = Axis::spanning(&directed(e, "SHAP value: change in the score"), effects);
-        let y = Axis::choices("", profiles.iter().map(|profile| &profile.dimension.parameter));
+        let y = Axis::choices("", profiles.iter().map(|profile| &profile.dimension.name));
         let mut chart = frame(&area, x.clone(), y)?;
         rule(&mut chart, [(0.0, -0.5), (0.0, profiles.len() as f64)])?;
         for (swarm, row) in swarms.iter().zip(0..) {

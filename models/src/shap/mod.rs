@@ -68,17 +68,30 @@ fn totals<const PAIRS: bool>(
     let instructions = pulp::Arch::new();
     for tree in &forest.trees {
         let tour = Tour::of(tree, owners);
-        let mut walk = Walk::new(&tour, players);
-        for (block, sums) in blocks.iter().zip(&mut sums) {
-            instructions.dispatch(
-                #[inline(always)]
-                || walk.add::<PAIRS>(block, sums),
-            );
-        }
+        let walk = Walk::new(&tour, players);
+        instructions.dispatch(Pass::<PAIRS> { walk, blocks: &blocks, sums: &mut sums });
     }
     let mean = |point: usize| {
         let sums = sums[point / LANES].iter();
         sums.map(|sum| sum.0[point % LANES] / forest.trees.len() as f64).collect()
     };
     (0..points.len()).map(mean).collect()
+}
+
+/// Every block through one tree. A closure would not be inlined, and so not be vectorised.
+struct Pass<'a, const PAIRS: bool> {
+    walk: Walk<'a>,
+    blocks: &'a [Vec<Lanes>],
+    sums: &'a mut [Vec<Lanes>],
+}
+
+impl<const PAIRS: bool> pulp::WithSimd for Pass<'_, PAIRS> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(mut self, _: S) {
+        for (block, sums) in self.blocks.iter().zip(self.sums) {
+            self.walk.add::<PAIRS>(block, sums);
+        }
+    }
 }

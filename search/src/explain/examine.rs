@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use dacd_models::Random;
+use dacd_models::{Random, stats};
 use dacd_study::{Direction, Explanation, History, Invalid, readable, require};
 use serde::Serialize;
 
@@ -110,12 +110,20 @@ pub fn examine(
     random: &mut Random,
 ) -> Result<Examination, Invalid> {
     require!(options.above.is_none_or(f64::is_finite), "above: give a finite score");
-    let (analysis, mut columns) = assess(history, random);
+    let (analysis, columns) = assess(history, random);
     let Analysis { explanation, outcomes, rows, .. } = &analysis;
     let orient = |number| history.direction.orient(number);
     let by_importance =
         |a: &String, b: &String| explanation.importance[b].total_cmp(&explanation.importance[a]);
-    columns.sort_by(|a, b| by_importance(&a.dimension.parameter, &b.dimension.parameter));
+    let effects = Effects::new(&analysis, &history.space.owners(), history.direction);
+    let mut lines: Vec<_> = columns.into_iter().map(|c| (effects.partial(&c), c)).collect();
+    // Of a list's widths and length, that which moves the score more stands for the list.
+    let swing = |line: &Option<Partial>| line.as_ref().map_or(0.0, |l| stats::variance(&l.score));
+    lines.sort_by(|(p, a), (q, b)| {
+        let [a, b] = [a, b].map(|column| &column.dimension.parameter);
+        by_importance(a, b).then(a.cmp(b)).then(swing(q).total_cmp(&swing(p)))
+    });
+    let (partials, columns): (Vec<_>, Vec<_>) = lines.into_iter().unzip();
     let mut players: Vec<_> = explanation.importance.keys().enumerate().collect();
     players.sort_by(|a, b| by_importance(a.1, b.1));
 
@@ -126,8 +134,7 @@ pub fn examine(
         ((0..outcomes.len()).collect(), (0..outcomes.len()).filter(|&run| is_best[run]).collect());
     let best = correlations(&columns, &best_runs);
 
-    let effects = Effects::new(&analysis, &history.space.owners(), history.direction);
-    let profile = |column: &Column| Profile {
+    let profile = |(column, partial): (&Column, _)| Profile {
         dimension: column.dimension.clone(),
         histogram: histogram(column, outcomes, &is_best),
         correlation: correlation(column, outcomes, history.direction),
@@ -135,7 +142,7 @@ pub fn examine(
         partner: interacting(&effects, columns.iter().map(|other| [column, other]))
             .first()
             .map(|[_, other]| other.dimension.name.clone()),
-        partial: effects.partial(column),
+        partial,
     };
     let shap = |&(player, name): &(usize, &String)| {
         (name.clone(), rows.iter().map(|row| orient(row.effect(player))).collect())
@@ -149,7 +156,7 @@ pub fn examine(
         threshold: least.map(orient),
         best_runs: best_runs.len(),
         caveats: caveats(history, &analysis, &columns, best_runs.len()),
-        profiles: columns.iter().map(profile).collect(),
+        profiles: columns.iter().zip(partials).map(profile).collect(),
         all: correlations(&columns, &runs),
         best,
         scores: rows.iter().map(|row| orient(row.gain)).collect(),

@@ -1,6 +1,7 @@
 //! The static search on problems with known answers.
 
 mod conformance;
+mod examination;
 mod explanation;
 mod refinement;
 mod samplers;
