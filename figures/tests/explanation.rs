@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use dacd_figures::Figure;
 use dacd_search::explain::{Options, examine, stream};
+use dacd_search::{Outlook, sample};
 use dacd_study::{Declaration, History, Run, RunId, SamplerName, Spec};
 
 const MARKUP: &str = "<script>\"&'\u{ffff}";
@@ -13,7 +14,9 @@ fn figures(spec: &Spec, runs: usize, score: impl Fn(usize) -> f64) -> Vec<Figure
     let (mut history, mut random) =
         (History::new(spec.check().unwrap(), spec.direction), stream(0));
     for index in 0..runs {
-        let config = dacd_search::sample(SamplerName::Random, &history, &mut random);
+        let outlook =
+            Outlook { sampler: SamplerName::Random, seed: 0, seeds: 1, planned: 99, left: 99 };
+        let config = sample(outlook, &history, &mut random).unwrap().config;
         let mut run = Run::new(RunId(index), 0, config);
         run.finish(score(index));
         history.runs.push(Arc::new(run));
@@ -35,6 +38,7 @@ fn figures(spec: &Spec, runs: usize, score: impl Fn(usize) -> f64) -> Vec<Figure
 fn short_flat_failed_and_extreme_histories_are_drawn_and_marked_as_unreliable() {
     let spec = Spec::new("s", 1)
         .with(MARKUP, Declaration::choice([MARKUP, "b", "c"]))
+        .with("child", Declaration::float(0.0, 1.0).step(0.25).when(MARKUP, "b"))
         .with("fixed", Declaration::float(1.0, 1.0))
         .with("layers", Declaration::integer(8, 512).log().length(0, 3))
         .with("narrow", Declaration::float(1.0, 1.0 + 1e-15))

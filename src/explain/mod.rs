@@ -85,7 +85,7 @@ pub fn explain_studies(
     for study in studies {
         let summary = study.summary()?;
         let mut history = History::new(summary.spec.check()?, summary.spec.direction);
-        history.space = summary.space;
+        (history.space, history.aggregate) = (summary.space, summary.spec.aggregate);
         history.runs = study.runs()?.into_iter().map(Arc::new).collect();
         histories.push((study.name().to_string(), history));
         seed.get_or_insert(summary.spec.seed);

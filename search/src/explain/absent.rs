@@ -21,8 +21,9 @@ pub(super) struct Presence {
 
 struct Entry {
     columns: std::ops::Range<usize>,
-    parent: Option<usize>,
     in_run: Vec<bool>,
+    /// In each run, the parent that switches it off, if one does.
+    switch: Vec<Option<usize>>,
 }
 
 impl Presence {
@@ -30,11 +31,18 @@ impl Presence {
         let mut end = 0;
         let entry = |(name, parameter): (&String, &Parameter)| {
             let has = |config: &Config| config.get(name).is_some_and(|v| fits(parameter, v));
+            let switch = |config: &Config| {
+                let is_off = |(parent, any): &(&String, &Vec<Value>)| {
+                    !config.get(*parent).is_some_and(|value| any.contains(value))
+                };
+                let (parent, _) = parameter.when.iter().find(is_off)?;
+                space.parameters().keys().position(|name| name == parent)
+            };
             end += parameter.columns();
             Entry {
                 columns: end - parameter.columns()..end,
-                parent: None,
                 in_run: configs.clone().map(has).collect(),
+                switch: configs.clone().map(switch).collect(),
             }
         };
         Self { parameters: space.parameters().iter().map(entry).collect() }
@@ -57,7 +65,7 @@ impl Presence {
     pub fn heirs(&self, run: usize, owners: &[usize]) -> Vec<Option<usize>> {
         let mut heirs: Vec<_> = (0..=owners.iter().copied().max().unwrap_or(0)).map(Some).collect();
         for entry in self.parameters.iter().filter(|entry| !entry.in_run[run]) {
-            let parent = |entry: &&Entry| Some(&self.parameters[entry.parent?]);
+            let parent = |entry: &&Entry| Some(&self.parameters[entry.switch[run]?]);
             let heir = std::iter::successors(Some(entry), parent).find(|entry| entry.in_run[run]);
             for column in entry.columns.clone() {
                 heirs[owners[column]] = heir.map(|heir| owners[heir.columns.start]);

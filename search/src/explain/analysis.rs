@@ -118,7 +118,7 @@ pub(crate) fn analyse<'a>(
 
 /// Whether its gain is its own, and not what a failure counts as.
 pub(super) fn has_score(outcome: &Outcome) -> bool {
-    outcome.run.result().is_some()
+    outcome.run.expectation().is_some()
 }
 
 /// Deals runs into folds, with the repeats of a configuration in the same one. Also counts the

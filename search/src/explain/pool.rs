@@ -4,9 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use dacd_models::stats;
-use dacd_study::{
-    Declaration, Domain, History, Invalid, Outcome, Parameter, Phase, Run, Space, require,
-};
+use dacd_study::{Declaration, History, Invalid, Outcome, Parameter, Phase, Run, Space, require};
 
 use super::analysis::has_score;
 
@@ -49,6 +47,10 @@ pub fn pool(studies: &[(String, History)]) -> Result<Pool, Invalid> {
         !shared.is_empty(),
         "no parameter is in all of the studies as the same kind of value, so they cannot be pooled"
     );
+    let can_switch = |d: &Declaration| d.choices.is_some() || d.integer;
+    let switches: BTreeSet<_> =
+        shared.iter().filter(|(_, d)| can_switch(d)).map(|(name, _)| name.clone()).collect();
+    shared.values_mut().for_each(|d| d.when.retain(|parent, _| switches.contains(parent)));
     let mut history = History::new(Space::new(&shared, &[])?, *direction);
 
     let outcomes: Vec<_> = studies.iter().map(|(_, h)| h.outcomes(&[Phase::Search])).collect();
@@ -62,7 +64,8 @@ pub fn pool(studies: &[(String, History)]) -> Result<Pool, Invalid> {
         for outcome @ &Outcome { run, gain } in outcomes {
             let score = has_score(outcome).then(|| direction.orient(gain - lead));
             // What its instance adds is already taken off the gain.
-            let mut run = Run { score, instance: None, ..run.clone() };
+            let mut run =
+                Run { score, forecast: run.forecast.and(score), instance: None, ..run.clone() };
             run.config.retain(|name, _| shared.contains_key(name));
             history.space.retype(&mut run.config);
             history.runs.push(Arc::new(run));
@@ -77,34 +80,32 @@ fn spanning(forms: &[&Parameter]) -> Option<Declaration> {
     if forms.iter().any(|form| kind(form) != kind(forms[0])) {
         return None;
     }
+    let agree = forms.iter().all(|form| form.when == forms[0].when);
+    let when = if agree { Declaration::from(forms[0]).when } else { BTreeMap::new() };
     let span = |ends: &dyn Fn(&Parameter) -> Option<[f64; 2]>| {
         let all = forms.iter().filter_map(|form| ends(form));
         all.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
     };
     let Some([low, high]) = span(&|form| Some(form.scales()?.0.ends())) else {
         let mut choices = Vec::new();
-        let values = |form: &&Parameter| {
-            (0..form.columns()).map(|at| form.value(at as f64)).collect::<Vec<_>>()
-        };
-        for value in forms.iter().flat_map(values) {
+        for value in forms.iter().filter_map(|form| form.choices()).flatten().cloned() {
             choices.extend((!choices.contains(&value)).then_some(value));
         }
         if choices.iter().all(|choice| choice.as_f64().is_some()) {
             choices.sort_by(|a, b| a.as_f64().unwrap_or(0.0).total_cmp(&b.as_f64().unwrap_or(0.0)));
             choices.dedup_by_key(|choice| choice.as_f64());
         }
-        return Some(Declaration::choice(choices));
+        return Some(Declaration { when, ..Declaration::choice(choices) });
     };
     let limits = span(&|form| Some(form.axis().ends()))?;
-    let length = span(&|form| match form.domain {
-        Domain::List { length, .. } => Some(length.ends()),
-        _ => None,
-    });
+    let whole = |ends: Option<[f64; 2]>| ends.map(|ends| ends.map(|end| end as usize));
     Some(Declaration {
+        when,
         limits: Some(limits),
         log: limits[0] > 0.0 && forms.iter().any(|form| form.axis().log),
         integer: forms.iter().all(|form| form.axis().integer),
-        length: length.map(|ends| ends.map(|end| end as usize)),
+        length: whole(span(&|form| Some(form.lengths()?.0.ends()))),
+        length_limits: whole(span(&|form| Some(form.lengths()?.1.ends()))),
         ..Declaration::float(low, high)
     })
 }

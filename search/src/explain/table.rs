@@ -24,11 +24,14 @@ impl Dimension {
     /// The edges of at most `most` bins that are even on its scale; or of one for each choice.
     pub(super) fn edges(&self, most: usize) -> Vec<f64> {
         let Scale { low, high, integer, .. } = self.scale;
-        if !self.choices.is_empty() || integer && high - low < most as f64 {
+        let grid = self.scale.step.and(self.scale.count());
+        let most = grid.map_or(most, |count| most.min(count as usize));
+        if !self.choices.is_empty() || integer && grid.is_none() && high - low < most as f64 {
             return (0..(high - low) as usize + 2).map(|step| low + step as f64 - 0.5).collect();
         }
         let edge = |step| self.scale.extrapolate(step as f64 / most as f64);
-        let between_whole = |edge: f64| if integer { (edge - 0.5).round() + 0.5 } else { edge };
+        let between_whole =
+            |edge: f64| if integer && grid.is_none() { (edge - 0.5).round() + 0.5 } else { edge };
         let mut edges: Vec<f64> = (0..=most).map(edge).map(between_whole).collect();
         edges.dedup();
         // Bounds that differ only in their last digits.

@@ -104,7 +104,7 @@ fn a_list_is_two_dimensions_and_one_player() {
 #[test]
 fn a_conditional_parameter_does_not_stand_in_for_its_switch() {
     let space = "space.on = { choices = [false, true] }
-        space.child = { low = 0, high = 1 }
+        space.child = { low = 0, high = 1, when.on = true }
         space.idle = { low = 0, high = 1 }";
     let (mut history, mut random) = (history(space), stream(1));
     for _ in 0..300 {
@@ -158,5 +158,23 @@ fn pooling_takes_each_studys_level_off_and_spans_their_bounds() {
         (easy.clone(), "twice"),
     ] {
         assert!(pool(&[easy.clone(), other]).unwrap_err().0.contains(expected));
+    }
+}
+
+#[test]
+fn what_an_absent_parameter_earns_goes_to_its_switch_so_the_values_still_add_up() {
+    let space = "space.on = { choices = [false, true] }
+        space.child = { low = 0, high = 1, step = 0.25, when.on = true }
+        space.idle = { low = 0, high = 1 }";
+    let score = |config: &Config| config.get("child").map_or(0.0, |child| child.as_f64().unwrap());
+    let history = searched(space, 300, score);
+    let pooled = pool(&["a", "b"].map(|name| (name.into(), history.clone()))).unwrap().history;
+    assert_eq!(examined(&history).profile("child").unwrap().histogram.all.len(), 5);
+    for found in [examined(&history), examined(&pooled)] {
+        let mean = stats::mean(&found.scores);
+        for (run, score) in found.scores.iter().enumerate() {
+            let total: f64 = found.shap.values().map(|values| values[run]).sum();
+            assert!((mean + total - score).abs() < 0.04, "{total} {score}");
+        }
     }
 }
