@@ -35,6 +35,12 @@ impl Figure {
             let drawn = area.fill(&PAPER).and_then(|()| paint(&area)).and_then(|()| area.present());
             drawn.expect("drawing into a string has no way to fail");
         }
+        // A bar of no length shows nothing, and resvg would warn of it.
+        let is_empty = |line: &str| {
+            line.starts_with("<rect ")
+                && (line.contains(" width=\"0\"") || line.contains(" height=\"0\""))
+        };
+        let svg: String = svg.split_inclusive('\n').filter(|line| !is_empty(line)).collect();
         // Defaults, which would be a third of a scatter plot. Users' quotes are escaped.
         let mut svg =
             svg.replace(" opacity=\"1\"", "").replace(" stroke=\"none\" stroke-width=\"1\"", "");

@@ -30,6 +30,7 @@ fn figures(spec: &Spec, runs: usize, score: impl Fn(usize) -> f64) -> Vec<Figure
         let is_inert =
             |node: roxmltree::Node| !node.has_tag_name("script") && !node.has_attribute("style");
         assert!(document.descendants().all(is_inert) && !svg.contains("NaN"), "{name}");
+        assert!(!svg.contains(" width=\"0\"") && !svg.contains(" height=\"0\""), "{name}");
     }
     figures
 }
