@@ -1,15 +1,19 @@
-//! Looking after a daemon: its status, its keys and its backups.
+//! Looking after a daemon: its status, its keys, its backups and its dashboard.
 
 use std::io::{self, BufRead, Read};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use dacd_daemon::backup::{self, Inventory};
 use dacd_daemon::write_key_file;
-use dacd_protocol::{Access, Credentials, Key, RefusalKind, Request, RequestId, SecretKey, Status};
+use dacd_dashboard::{Snapshot, Source, Stamp};
+use dacd_protocol::{Access, Credentials, Key, Refusal, RefusalKind, Reply, Request, RequestId, SecretKey, Status};
+use dacd_study::History;
 
 use crate::link::Link;
-use crate::{Client, Error, reply_as};
+use crate::study::all_pages;
+use crate::{Client, Error, Summary, reply_as};
 
 /// A daemon that takes longer than this to say how it is, is not well.
 const STATUS_DEADLINE: Duration = Duration::from_secs(5);
@@ -23,6 +27,20 @@ impl Client {
     /// Its metrics, as Prometheus reads them.
     pub fn metrics(&self) -> Result<String, Error> {
         reply_as!(self.link.ask_within(Request::Metrics {}, STATUS_DEADLINE)?, Metrics)
+    }
+
+    /// Has it serve the dashboard, and returns the link to a study, or else to the list of them.
+    /// The link holds the token, and works until the daemon stops.
+    pub fn dashboard(&self, study: Option<&str>) -> Result<String, Error> {
+        study.map(|study| self.join(study)).transpose()?;
+        let link = reply_as!(self.link.ask(Request::Dashboard {})?, Dashboard)?;
+        Ok(study.map(|study| dacd_dashboard::link_to(&link, study)).unwrap_or(link))
+    }
+
+    /// The dashboard's views of a study, as the text of one HTML file that opens offline.
+    pub fn report(&self, study: &str) -> Result<String, Error> {
+        self.join(study)?;
+        Ok(dacd_dashboard::report(Arc::new(Reader(self.clone())), study)?)
     }
 
     /// The keys that it accepts over TCP, in the order of their names.
@@ -69,6 +87,35 @@ impl Client {
         let mut download =
             Download { link, backup, part: 0, unread: Default::default(), failure: None };
         read(&mut download).map_err(|error| download.failure.unwrap_or(error.into()))
+    }
+}
+
+/// A daemon's studies, as a report reads them.
+struct Reader(Client);
+
+fn refusal(error: Error) -> Refusal {
+    match error {
+        Error::Refused(refusal) => refusal,
+        other => RefusalKind::Internal.because(other.to_string()),
+    }
+}
+
+impl Source for Reader {
+    fn ask(&self, request: Request) -> Result<Reply, Refusal> {
+        self.0.link.ask(request).map_err(refusal)
+    }
+
+    fn snapshot(&self, study: &str) -> Result<Snapshot, Refusal> {
+        let summary = self.0.join(study).and_then(|study| study.summary()).map_err(refusal)?;
+        let Summary { overview, spec, space, bound_changes, .. } = summary;
+        let page = |from| reply_as!(self.0.link.ask(Request::Runs { study: study.into(), from })?, Runs);
+        let runs = all_pages(page).map_err(refusal)?.into_iter().map(Arc::new).collect();
+        let history = History { space, runs, ..History::new(spec.check()?, spec.direction) };
+        Ok(Snapshot { overview, spec, history, bound_changes })
+    }
+
+    fn stamp(&self, _: Option<&str>) -> Stamp {
+        Stamp::default()
     }
 }
 

@@ -20,6 +20,13 @@ const LEAST_STRENGTH: f64 = 0.01;
 /// A reaction has a direction if at least this share of its movement goes that way.
 const CLEAR_SHARE: f64 = 0.8;
 
+impl Policy {
+    /// The metrics and features that it watches, each with the least and the greatest value seen.
+    pub fn watched(&self) -> impl Iterator<Item = (&str, [f64; 2])> {
+        self.signals.iter().map(|signal| (signal.name.as_str(), signal.range))
+    }
+}
+
 /// For each dynamic parameter, its reactions, strongest first.
 pub(crate) fn reactions(policy: &Policy, traces: &[Trace]) -> BTreeMap<String, Vec<Reaction>> {
     let policy = &policy.frozen();

@@ -2,15 +2,17 @@
 
 mod workers;
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use dacd_client::{Error, Explanation, Overview, Schedule, Spec, Stage, Study, Summary};
+use dacd_client::{Error, Explanation, Overview, Place, Schedule, Spec, Stage, Study, Summary};
 use dacd_pcl::Task;
 use dacd_study::{Best, BoundChange, Confirmation, readable};
 use serde::Serialize;
 
 use self::workers::Workers;
+use crate::browse::{report_name, write_report};
 use crate::cli::{Common, Demo};
 use crate::progress::Progress;
 use crate::stop::Stop;
@@ -35,6 +37,8 @@ struct Outcome {
     explanation: Explanation,
     bound_changes: Vec<BoundChange>,
     schedule: Schedule,
+    /// Where its report is, unless that could not be written.
+    report: Option<String>,
 }
 
 pub fn demo(common: &Common, arguments: &Demo) -> Result<()> {
@@ -51,6 +55,9 @@ pub fn demo(common: &Common, arguments: &Demo) -> Result<()> {
     let count = arguments.workers.map_or(cores.min(MOST_WORKERS), usize::from);
     let overview = study.overview()?;
     announce(&overview, task, count);
+    if overview.phase != Stage::Done {
+        eprintln!("To watch it in a browser: {}", common.command_line(&["dashboard", study.name()]));
+    }
     let mut progress = Progress::new(&overview);
     let mut workers = Workers::start(common, count, task, study.name(), client.endpoint())?;
     loop {
@@ -71,7 +78,11 @@ pub fn demo(common: &Common, arguments: &Demo) -> Result<()> {
     drop(progress);
 
     let summary = study.summary()?;
+    let file = report_file(common, &spec.name)?;
+    let written = write_report(&client, &spec.name, &file);
+    let written = written.inspect_err(|error| eprintln!("There is no report: {error:#}"));
     let outcome = Outcome {
+        report: written.ok().map(|()| file.display().to_string()),
         study: spec.name,
         runs: summary.overview.finished,
         confirmation: summary.confirmation.clone(),
@@ -83,6 +94,12 @@ pub fn demo(common: &Common, arguments: &Demo) -> Result<()> {
         seconds: began.elapsed().as_secs_f64(),
     };
     common.print(&outcome, |outcome| story(outcome, &summary, common, task))
+}
+
+/// With the data if they are in a folder, so that the demo leaves nothing elsewhere.
+fn report_file(common: &Common, study: &str) -> Result<PathBuf> {
+    let folder = if let Place::Folder(folder) = common.place()? { folder } else { ".".into() };
+    Ok(std::path::absolute(folder.join(report_name(study)))?)
 }
 
 fn announce(study: &Overview, task: &str, workers: usize) {
@@ -116,10 +133,12 @@ fn story(outcome: &Outcome, summary: &Summary, common: &Common, task: &str) -> S
             "\nThe winner covers {winner} of the goals; the first ten runs covered {untuned}.\n"
         );
     }
-    let further = [
+    let report = outcome.report.iter().map(|file| format!("The report, for a browser: {file}"));
+    let commands = [
         common.command_line(&["show", name]) + "   # or: runs, explain, refine, schedule",
         common.command_line(&["train", "--task", task, "--study", name, "--deploy", "--seed", "7"]),
     ];
+    let further: Vec<_> = report.chain(commands).collect();
     [
         format!("{name}: {} runs. This command took {:.0} s.\n", outcome.runs, outcome.seconds),
         text::section("What mattered", &text::explanation(&outcome.explanation)),

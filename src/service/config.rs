@@ -19,6 +19,7 @@ pub struct Config {
     #[serde(deserialize_with = "endpoints")]
     pub listen: Vec<Endpoint>,
     pub metrics: Option<SocketAddr>,
+    pub dashboard: Option<SocketAddr>,
     pub log_level: Option<Level>,
     pub log_format: Format,
     pub limits: Limits,
@@ -57,11 +58,12 @@ mod tests {
             &TEMPLATE
                 .replace("\n#l", "\nl")
                 .replace("\n#m", "\nm")
+                .replace("\n#d", "\nd")
                 .replace("\n#c", "\nc")
                 .replace("\n#r", "\nr"),
         )
         .unwrap();
         assert_eq!((config.listen.len(), config.limits), (1, Limits::default()));
-        assert!(config.metrics.is_some() && config.log_level.is_some());
+        assert!(config.metrics.is_some() && config.dashboard.is_some() && config.log_level.is_some());
     }
 }

@@ -41,6 +41,9 @@ pub struct Serve {
     /// Serve Prometheus metrics at http://ADDRESS/metrics
     #[arg(long, value_name = "ADDRESS")]
     metrics: Option<SocketAddr>,
+    /// Serve the dashboard here [default: a free port of 127.0.0.1, once `dacd dashboard` asks]
+    #[arg(long, value_name = "ADDRESS")]
+    dashboard: Option<SocketAddr>,
     /// How to write the log [default: text]
     #[arg(long, value_name = "FORMAT")]
     log_format: Option<Format>,
@@ -85,15 +88,15 @@ pub fn serve(common: &Common, arguments: Serve) -> Result<()> {
 }
 
 fn serve_with(common: &Common, arguments: Serve, config: Config, dial: Dial) -> Result<()> {
-    let Serve { config: file, listen, share, metrics, .. } = arguments;
+    let Serve { config: file, listen, share, metrics, dashboard, .. } = arguments;
     let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM])?;
     stop::end_when_asked_again()?;
     let folder = Folder::create(&common.folder()?)?;
     let (listen, metrics) = ([&config.listen[..], &listen].concat(), metrics.or(config.metrics));
     // A service that did not start could not be given a key.
     let awaits_keys = !config.listen.is_empty();
-    let options =
-        Options { listen, share, awaits_keys, metrics, limits: config.limits, service: true };
+    let (dashboard, limits) = (dashboard.or(config.dashboard), config.limits);
+    let options = Options { listen, share, awaits_keys, metrics, dashboard, limits, service: true };
     let daemon = Daemon::start(&folder, options)?;
     tracing::info!(data = %folder.path().display(), version = env!("CARGO_PKG_VERSION"), "serving");
     notify(&[NotifyState::Ready]);

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use dacd_client::{Stage, Summary};
-use dacd_study::{Confirmation, Domain, Estimate, Parameter, Space, Verdict, Winner, readable};
+use dacd_dashboard::verdict;
+use dacd_study::{Domain, Estimate, Parameter, Space, readable};
 
 use super::Column::{Number, Prose, Text};
 use super::{alike, bound_changes, cause_line, interventions, range, section, table};
@@ -130,57 +131,6 @@ pub fn confirmation(summary: &Summary) -> String {
             "No policy was learned: no control run was complete.\n".into()
         } else {
             verdict(confirmation)
-        }
-    }
-}
-
-/// Only a verdict of `better` is called a gain.
-fn verdict(confirmation: &Confirmation) -> String {
-    if confirmation.difference.is_none() {
-        return String::new();
-    }
-    let sentence = match (confirmation.verdict, confirmation.winner) {
-        (Verdict::Better, _) => "The policy beat the static configuration. Use the policy.",
-        (Verdict::Worse, _) => {
-            "The policy did not beat the static configuration: it did worse. Use the static values."
-        }
-        (Verdict::Undecided, Winner::Static) => {
-            "The policy did not beat the static configuration. Use the static values."
-        }
-        (Verdict::Undecided, Winner::Dynamic) => {
-            "The policy did not beat the static configuration: its lead may be luck.\n\
-             It is still the better bet, so it is what gets deployed."
-        }
-    };
-    let more = confirmation.runs_to_decide.map(|runs| {
-        format!("A difference of this size would take about {runs} confirmation runs to decide.\n")
-    });
-    format!("Verdict: {}. {sentence}\n{}", confirmation.verdict, more.unwrap_or_default())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_verdict_but_better_says_that_the_policy_did_not_win() {
-        let estimate = Estimate { mean: 0.1, ci: Some([-0.1, 0.3]), n: 9, failed: 0 };
-        for (verdict_, winner, lost) in [
-            (Verdict::Better, Winner::Dynamic, false),
-            (Verdict::Undecided, Winner::Dynamic, true),
-            (Verdict::Undecided, Winner::Static, true),
-            (Verdict::Worse, Winner::Static, true),
-        ] {
-            let text = verdict(&Confirmation {
-                incumbent: estimate,
-                policy: Some(estimate),
-                difference: Some(estimate),
-                level: 0.95,
-                verdict: verdict_,
-                winner,
-                runs_to_decide: None,
-            });
-            assert_eq!(text.contains("did not beat the static configuration"), lost, "{text}");
         }
     }
 }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::metrics::Metrics;
 use super::reactor::Message;
 use super::room::Room;
+use super::window::{Touched, Window};
 use super::{Handle, join, spawn};
 use crate::Error;
 use crate::engine::Write;
@@ -38,6 +39,7 @@ impl Committer {
         store: Arc<Store>,
         room: Room,
         metrics: Metrics,
+        window: Window,
         daemon: Handle,
     ) -> Result<Self, Error> {
         let (queue, waiting) = mpsc::channel::<Vec<Write>>();
@@ -62,9 +64,11 @@ impl Committer {
                 }
                 batches.extend(waiting.try_iter());
                 let (count, began) = (batches.len(), Instant::now());
+                let touched = Touched::by(batches.iter().flatten());
                 store.commit(batches.into_iter().flatten())?;
                 metrics.committed(began.elapsed());
                 daemon.0.send(Message::Durable(count));
+                window.note(touched);
             }
         };
         Ok(Self { queue, thread: spawn("dacd-commit", work)? })

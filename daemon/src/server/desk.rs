@@ -1,4 +1,4 @@
-//! Requests about the daemon itself: its status, its keys and its backups.
+//! Requests about the daemon itself: its status, its keys, its backups and its dashboard.
 
 use std::collections::VecDeque;
 use std::io::Read;
@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use dacd_protocol::{DiskUse, Refusal, RefusalKind, Reply, Request, RequestId, Status};
 
+use super::dashboard::{ANY_PORT, Listener};
 use super::gate::Pass;
 use super::jobs::Lane;
 use super::reactor::{Message, Reactor};
@@ -67,9 +68,16 @@ impl Reactor {
                 Err(refusal) => Err(refusal),
             },
             Request::Metrics {} => Ok(Reply::Metrics(self.metrics_text())),
+            Request::Dashboard {} => self.dashboard_link().map(Reply::Dashboard),
             _ => Ok(Reply::Status(self.status().into())),
         };
         self.answer(pass, reply.unwrap_or_else(Reply::Error));
+    }
+
+    fn dashboard_link(&mut self) -> Result<String, Refusal> {
+        let open = || Listener::open(ANY_PORT, self.window.clone());
+        let listener = self.dashboard.take().map_or_else(open, Ok)?;
+        Ok(self.dashboard.insert(listener).link.clone())
     }
 
     pub fn reload_keys(&mut self) {

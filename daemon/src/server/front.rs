@@ -1,9 +1,10 @@
 //! The engine's front: its clock, and the callers that it owes a reply.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant, SystemTime};
 
-use dacd_protocol::{Call, ConnectionId, Reply, RequestId};
+use dacd_protocol::{Call, ConnectionId, Reply, Request, RequestId, VERSION};
 
 use super::gate::Pass;
 use crate::Error;
@@ -31,6 +32,8 @@ pub(super) struct Front {
     callers: HashMap<Ticket, Pass>,
     /// The same callers, so that a request repeated out of impatience is not worked on twice.
     waiting: HashSet<(ConnectionId, RequestId)>,
+    /// The dashboard's threads that wait for a reply.
+    viewers: HashMap<Ticket, Sender<Reply>>,
 }
 
 impl Front {
@@ -51,6 +54,7 @@ impl Front {
             tickets: 0,
             callers: HashMap::new(),
             waiting: HashSet::new(),
+            viewers: HashMap::new(),
         })
     }
 
@@ -75,6 +79,15 @@ impl Front {
         self.handle(Event::Call(Inquiry { ticket, caller, call }))
     }
 
+    /// Puts one of the dashboard's questions to the engine.
+    pub fn ask(&mut self, request: Request, reply: Sender<Reply>) -> Batch {
+        self.tickets += 1;
+        let (ticket, id) = (Ticket(self.tickets), RequestId::new(0, self.tickets));
+        self.viewers.insert(ticket, reply);
+        let call = Call { version: VERSION, id, request };
+        self.handle(Event::Call(Inquiry { ticket, caller: Caller::LOCAL, call }))
+    }
+
     pub fn handle(&mut self, event: Event) -> Batch {
         let mut batch = Batch::default();
         for effect in self.engine.handle(self.now(), event) {
@@ -85,6 +98,8 @@ impl Front {
                     if let Some(pass) = self.callers.remove(&ticket) {
                         self.waiting.remove(&(pass.peer.connection, pass.id.clone()));
                         batch.answers.push((pass, reply));
+                    } else if let Some(viewer) = self.viewers.remove(&ticket) {
+                        drop(viewer.send(reply));
                     }
                 }
             }

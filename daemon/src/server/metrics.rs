@@ -1,15 +1,31 @@
-//! What the daemon counts, and its text for Prometheus.
+//! What the daemon counts, and the listener that Prometheus scrapes it from.
 
+use std::net::SocketAddr;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use dacd_protocol::{Overview, RefusalKind, Status};
+use hyper::header::{CONTENT_TYPE, HeaderValue};
+use hyper::{Method, Response, StatusCode};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::Registry;
+use tokio::sync::oneshot;
+
+use super::reactor::Message;
+use super::{Handle, web};
+use crate::Error;
+
+/// It asks for no key, so it gives little. The pause bounds the engine's time that scrapes take.
+const TERMS: web::Terms = web::Terms {
+    connections: 16,
+    patience: Duration::from_secs(10),
+    pause: Duration::from_millis(50),
+};
+const OPENMETRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 type Label = [(&'static str, &'static str); 1];
 
@@ -94,4 +110,26 @@ impl Metrics {
             .expect("a string takes any text");
         text
     }
+}
+
+/// Starts listening, and returns the address to scrape.
+pub(super) fn listen(address: SocketAddr, daemon: Handle) -> Result<String, Error> {
+    let (listener, address) = web::bind(address)?;
+    let url = format!("http://{address}/metrics");
+    tracing::info!(endpoint = url, "listening");
+    tokio::spawn(web::serve(listener, TERMS, move |request| scrape(request, daemon.clone())));
+    Ok(url)
+}
+
+async fn scrape(request: web::Request, daemon: Handle) -> web::Response {
+    let mut response = Response::default();
+    if request.method != Method::GET || request.uri.path() != "/metrics" {
+        *response.status_mut() = StatusCode::NOT_FOUND;
+        return response;
+    }
+    let (reply, text) = oneshot::channel();
+    daemon.send(Message::Scrape(reply));
+    *response.body_mut() = text.await.unwrap_or_default().into();
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(OPENMETRICS));
+    response
 }

@@ -2,9 +2,10 @@
 //!
 //! A message passes the `gate`, and goes to the engine's `front` or, if it is about the daemon
 //! itself, to the `desk`. The `reactor` holds each answer back until `commit` has stored what came
-//! before it.
+//! before it. The `dashboard` has threads of its own, and reads through the `window`.
 
 mod commit;
+mod dashboard;
 mod desk;
 mod front;
 mod gate;
@@ -14,6 +15,7 @@ mod metrics;
 mod reactor;
 mod room;
 mod web;
+mod window;
 
 use std::net::SocketAddr;
 use std::sync::mpsc;
@@ -43,6 +45,9 @@ pub struct Options {
     pub awaits_keys: bool,
     /// Where to serve metrics over HTTP.
     pub metrics: Option<SocketAddr>,
+    /// Where to serve the dashboard from the start. Otherwise it takes a free port on loopback
+    /// once it is asked for.
+    pub dashboard: Option<SocketAddr>,
     /// What clients may ask.
     pub limits: Limits,
     /// Whether it runs as a service, and not inside a client.

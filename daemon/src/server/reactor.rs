@@ -4,11 +4,13 @@ use std::collections::VecDeque;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use dacd_protocol::{Answer, Call, Peer, Refusal, Reply, Router, decode_call, encode_answer};
+use dacd_dashboard::Snapshot;
+use dacd_protocol::{Answer, Call, Peer, Refusal, Reply, Request, Router, decode_call, encode_answer};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::oneshot;
 
 use super::commit::Committer;
+use super::dashboard::Listener;
 use super::desk::Backups;
 use super::front::{Batch, Front};
 use super::gate::{Gate, Pass, Triage};
@@ -16,7 +18,8 @@ use super::jobs::{Jobs, Lane};
 use super::listen::{Sockets, doorkeeper};
 use super::metrics::Metrics;
 use super::room::Room;
-use super::{Handle, Options, web};
+use super::window::Window;
+use super::{Handle, Options, metrics};
 use crate::engine::Event;
 use crate::keyring::Keyring;
 use crate::store::Store;
@@ -46,6 +49,9 @@ pub(super) enum Message {
     Probe(mpsc::Sender<Duration>),
     /// Asks for the metrics.
     Scrape(oneshot::Sender<String>),
+    /// The dashboard asks a question, or for a study as it is now.
+    Ask(Box<Request>, mpsc::Sender<Reply>),
+    Snapshot(String, mpsc::Sender<Result<Snapshot, Refusal>>),
     /// This many more batches of writes are on disk.
     Durable(usize),
     Event(Box<Event>),
@@ -87,6 +93,8 @@ pub(super) struct Reactor {
     pub jobs: Jobs,
     pub metrics: Metrics,
     pub backups: Backups,
+    pub window: Window,
+    pub dashboard: Option<Listener>,
     gate: Gate,
     committer: Committer,
     held: VecDeque<Held>,
@@ -115,14 +123,16 @@ impl Reactor {
         let keeper = doorkeeper(keyring.clone(), options.limits.connections.get(), metrics.clone());
         let (router, mut endpoints) = sockets.open(keeper).await?;
         if let Some(address) = options.metrics {
-            endpoints.push(web::listen(address, daemon.clone()).await?);
+            endpoints.push(metrics::listen(address, daemon.clone())?);
         }
+        let window = Window::new(daemon.clone());
+        let dashboard = options.dashboard.map(|at| Listener::open(at, window.clone())).transpose()?;
         let began = Instant::now();
         let mut reactor = Self {
             folder: folder.clone(),
             gate: Gate::new(keyring.clone(), options.limits),
             jobs: Jobs::new(&store, daemon.clone()),
-            committer: Committer::start(store.clone(), room.clone(), metrics.clone(), daemon)?,
+            committer: Committer::start(store.clone(), room.clone(), metrics.clone(), window.clone(), daemon)?,
             began,
             store,
             room,
@@ -132,6 +142,8 @@ impl Reactor {
             front,
             metrics,
             backups: Backups::default(),
+            window,
+            dashboard,
             held: VecDeque::new(),
             backlog: 0,
             shortage: None,
@@ -163,6 +175,8 @@ impl Reactor {
                     Message::ReloadKeys => self.reload_keys(),
                     Message::Probe(reply) => _ = reply.send(self.stuck()),
                     Message::Scrape(reply) => _ = reply.send(self.metrics_text()),
+                    Message::Ask(request, reply) => self.ask(*request, reply),
+                    Message::Snapshot(study, reply) => _ = reply.send(self.front.engine.snapshot(&study)),
                     Message::Durable(count) => self.release_durable(count),
                     Message::Decoded(decoded) => self.take(*decoded, None),
                     Message::Event(event) => self.handle(*event),
@@ -174,6 +188,7 @@ impl Reactor {
                 },
             }
         };
+        drop(self.dashboard);
         let stored = self.committer.finish();
         stored.and(outcome).and(self.router.close().await.map_err(internal))
     }
@@ -227,6 +242,12 @@ impl Reactor {
     fn handle(&mut self, event: Event) {
         self.stir();
         let batch = self.front.handle(event);
+        self.hold(batch, 0);
+    }
+
+    fn ask(&mut self, request: Request, reply: mpsc::Sender<Reply>) {
+        self.stir();
+        let batch = self.front.ask(request, reply);
         self.hold(batch, 0);
     }
 

@@ -1,68 +1,77 @@
-//! The HTTP listener that Prometheus scrapes.
+//! HTTP, as the metrics and the dashboard serve it: one request a connection, and no bodies.
 
 use std::convert::Infallible;
-use std::net::SocketAddr;
+use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
 
 use http_body_util::Full;
 use hyper::body::{Bytes, Incoming};
-use hyper::header::{CONTENT_TYPE, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper::{Method, Request, Response, StatusCode};
-use hyper_util::rt::TokioIo;
-use tokio::net::TcpListener;
-use tokio::sync::{Semaphore, oneshot};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::sync::Semaphore;
+use tokio::time::{sleep, timeout};
 
-use super::Handle;
-use super::reactor::Message;
 use crate::Error;
 
-/// Connections at once, and how long each may last. It asks for no key, so it gives little.
-const CONNECTIONS: usize = 16;
-const PATIENCE: Duration = Duration::from_secs(10);
-/// The wait after each connection, which bounds the engine's time that scrapes can take.
-const PAUSE: Duration = Duration::from_millis(50);
-const OPENMETRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+/// The most that a request's headers may take. Other servers on localhost add their cookies.
+const HEADER_BYTES: usize = 64 << 10;
+const HEADER_TIME: Duration = Duration::from_secs(5);
+/// The wait after a failure to accept, as when file descriptors run out.
+const RETRY: Duration = Duration::from_millis(50);
 
-/// Starts listening, and returns the address to scrape.
-pub(super) async fn listen(address: SocketAddr, daemon: Handle) -> Result<String, Error> {
-    let failed = |error| Error::Listen(format!("{address}: {error}"));
-    let listener = TcpListener::bind(address).await.map_err(failed)?;
-    let url = format!("http://{}/metrics", listener.local_addr().map_err(failed)?);
-    tracing::info!(endpoint = url, "listening");
-    tokio::spawn(async move {
-        let places = Arc::new(Semaphore::new(CONNECTIONS));
-        while let Ok(place) = places.clone().acquire_owned().await {
-            if let Ok((stream, _)) = listener.accept().await {
-                let daemon = daemon.clone();
-                let service = service_fn(move |request| respond(request, daemon.clone()));
-                let serve = http1::Builder::new()
-                    .keep_alive(false)
-                    .serve_connection(TokioIo::new(stream), service);
-                tokio::spawn(
-                    async move { drop((tokio::time::timeout(PATIENCE, serve).await, place)) },
-                );
-            }
-            tokio::time::sleep(PAUSE).await;
-        }
-    });
-    Ok(url)
+pub(super) type Request = hyper::http::request::Parts;
+pub(super) type Response = hyper::Response<Full<Bytes>>;
+
+/// What a listener gives its clients.
+#[derive(Clone, Copy)]
+pub(super) struct Terms {
+    /// Connections at once, and how long each may last.
+    pub connections: usize,
+    pub patience: Duration,
+    /// The wait after each connection.
+    pub pause: Duration,
 }
 
-async fn respond(
-    request: Request<Incoming>,
-    daemon: Handle,
-) -> Result<Response<Full<Bytes>>, Infallible> {
-    let mut response = Response::default();
-    if request.method() != Method::GET || request.uri().path() != "/metrics" {
-        *response.status_mut() = StatusCode::NOT_FOUND;
-        return Ok(response);
+/// A listener, and the address that it got.
+pub(super) fn bind(address: SocketAddr) -> Result<(TcpListener, SocketAddr), Error> {
+    let bind = || {
+        let listener = TcpListener::bind(address)?;
+        listener.set_nonblocking(true)?;
+        listener.local_addr().map(|address| (listener, address))
+    };
+    bind().map_err(|error| Error::Listen(format!("{address}: {error}")))
+}
+
+/// Answers requests until it is dropped.
+pub(super) async fn serve<F: Future<Output = Response> + Send + 'static>(
+    listener: TcpListener,
+    terms: Terms,
+    respond: impl Fn(Request) -> F + Clone + Send + 'static,
+) {
+    let listener = match tokio::net::TcpListener::from_std(listener) {
+        Ok(listener) => listener,
+        Err(error) => return tracing::error!("cannot listen: {error}"),
+    };
+    let places = Arc::new(Semaphore::new(terms.connections));
+    while let Ok(place) = places.clone().acquire_owned().await {
+        let Ok((stream, _)) = listener.accept().await else {
+            sleep(RETRY).await;
+            continue;
+        };
+        let respond = respond.clone();
+        let service = service_fn(move |request: hyper::Request<Incoming>| {
+            let response = respond(request.into_parts().0);
+            async { Ok::<_, Infallible>(response.await) }
+        });
+        let connection = http1::Builder::new()
+            .keep_alive(false)
+            .max_buf_size(HEADER_BYTES)
+            .timer(TokioTimer::new())
+            .header_read_timeout(HEADER_TIME)
+            .serve_connection(TokioIo::new(stream), service);
+        tokio::spawn(async move { drop((timeout(terms.patience, connection).await, place)) });
+        sleep(terms.pause).await;
     }
-    let (reply, text) = oneshot::channel();
-    daemon.send(Message::Scrape(reply));
-    *response.body_mut() = text.await.unwrap_or_default().into();
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(OPENMETRICS));
-    Ok(response)
 }

@@ -1,0 +1,97 @@
+//! Charts of many runs: their scores in order, and their learning curves.
+
+use std::collections::BTreeSet;
+
+use dacd_figures::Axis;
+use dacd_models::stats;
+use dacd_study::{Direction, Phase, Run, RunState, readable};
+use maud::{Markup, html};
+
+use super::{Plot, Point, card, linked, stairs};
+use crate::visit::Visit;
+use crate::words::{counted, grouped};
+
+/// A score this many 10–90% ranges on the wrong side of those would flatten all others.
+const FAR: f64 = 3.0;
+/// The classes of runs by their score, from the worst fifth to the best.
+const FIFTHS: [&str; 5] = ["fifth-1", "fifth-2", "fifth-3", "fifth-4", "fifth-5"];
+pub(super) const FIFTHS_KEY: [(&str, &str); 3] =
+    [(FIFTHS[0], "worst fifth"), (FIFTHS[2], "middle"), (FIFTHS[4], "best fifth")];
+
+/// An axis that leaves catastrophic scores at its edge.
+pub(crate) fn score_axis(direction: Direction, scores: impl IntoIterator<Item = f64>) -> Axis {
+    let gains: Vec<_> = scores.into_iter().map(|score| direction.orient(score)).collect();
+    let gains = stats::sorted(&gains);
+    let tenths = (gains.len() >= 10).then(|| [0.1, 0.9].map(|share| stats::quantile(&gains, share)));
+    let fence = tenths.filter(|[low, high]| low < high).map(|[low, high]| low - FAR * (high - low));
+    let ordinary = gains.into_iter().filter(|&gain| fence.is_none_or(|fence| gain >= fence));
+    Axis::spanning("score", ordinary.map(|gain| direction.orient(gain)))
+}
+
+/// Runs that are ranked best first, in the order to draw them in, each with its class.
+pub(super) fn by_fifths<T>(ranked: &[T]) -> impl Iterator<Item = (&'static str, &T)> {
+    ranked.iter().enumerate().rev().map(|(rank, run)| (FIFTHS[4 - 5 * rank / ranked.len()], run))
+}
+
+pub(super) fn tip(run: &Run) -> String {
+    format!("run {}: {}", run.id, run.score.map_or(run.state.to_string(), readable))
+}
+
+pub(crate) fn thinned(drawn: usize, of: usize) -> String {
+    match drawn < of {
+        true => format!("{} of {} are drawn.", grouped(drawn), counted(of, "run")),
+        false => String::new(),
+    }
+}
+
+/// Each run's score, and the best so far, whose `records` come in order.
+pub(crate) fn history(visit: &Visit, direction: Direction, runs: &[&Run], records: &[Point], of: usize) -> Markup {
+    let last = runs.last().map_or(0, |run| run.id.0) as f64;
+    let y = score_axis(direction, runs.iter().filter_map(|run| run.score));
+    let (worst, ends) = (direction.orient(f64::MIN), y.ends());
+    let plot = Plot::new(Axis::spanning("run", [0.0, last.max(1.0)]).whole(), y);
+    let class = |run: &Run| match run.state {
+        RunState::Complete => run.phase.to_string(),
+        state => state.to_string(),
+    };
+    let mut best = stairs(records);
+    best.extend(records.last().map(|&(_, score)| (last, score)));
+    let marks = html! {
+        @for run in runs {
+            (linked(&visit.run_link(run.id), &tip(run), plot.dot(&class(run), (run.id.0 as f64, run.score.unwrap_or(worst)))))
+        }
+        (plot.line("best", best))
+    };
+    let classes: BTreeSet<_> = runs.iter().map(|run| class(run)).collect();
+    let order = [Phase::Search, Phase::Control, Phase::Confirm].map(|phase| phase.to_string());
+    let order = order.iter().map(String::as_str).chain(["stopped", "failed"]);
+    let key = order.filter(|&class| classes.contains(class)).map(|class| (class, class));
+    let key: Vec<_> = key.chain([("line best", "best so far")]).collect();
+    let is_cut = runs.iter().filter_map(|run| run.score).any(|s| s < ends[0] || s > ends[1]);
+    let note = thinned(runs.len(), of) + if is_cut { " Scores far off the scale lie at its edge." } else { "" };
+    let words = records.last().map_or("No run has a score.".into(), |&(run, score)| {
+        format!("The scores of {}, in order. The best is {}, from run {run}.", counted(of, "run"), readable(score))
+    });
+    card("History", plot.finish(&words, marks), &key, &note)
+}
+
+pub(crate) fn curve(run: &Run) -> impl Iterator<Item = Point> {
+    run.curve.points().iter().map(|&(step, score)| (step as f64, score))
+}
+
+pub(crate) fn learning_curves(visit: &Visit, direction: Direction, ranked: &[&Run], of: usize) -> Markup {
+    const TITLE: &str = "Learning curves";
+    let Some(best) = ranked.first() else {
+        let none = html! { p.empty { "They appear once runs that report a " code { "score" } " as they train have ended." } };
+        return card(TITLE, none, &[], "");
+    };
+    let points = || ranked.iter().flat_map(|run| curve(run));
+    let x = Axis::spanning("step", points().map(|point| point.0)).whole();
+    let plot = Plot::new(x, score_axis(direction, points().map(|point| point.1)));
+    let marks = html! {
+        @for (class, run) in by_fifths(ranked) { (linked(&visit.run_link(run.id), &tip(run), plot.line(class, curve(run)))) }
+    };
+    let words = super::in_words("The best run's score", &curve(best).collect::<Vec<_>>());
+    let words = format!("The scores of {} over training. {words}", counted(ranked.len(), "run"));
+    card(TITLE, plot.finish(&words, marks), &FIFTHS_KEY, &thinned(ranked.len(), of))
+}

@@ -1,0 +1,145 @@
+//! What matters and how far to trust that, and how the bounds have moved.
+
+use std::sync::Arc;
+
+use dacd_protocol::Request;
+use dacd_study::{BoundChange, Explanation, Measures, Phase, Proposal, readable};
+use maud::{Markup, html};
+use serde::Serialize;
+
+use super::{OfStudy, headings, pending, table};
+use crate::charts::bounds::timeline;
+use crate::charts::search::thinned;
+use crate::source::inside;
+use crate::thin::evenly;
+use crate::visit::Visit;
+use crate::words::{counted, listed};
+use crate::{Result, Snapshot, Source};
+
+/// The most parameters that get a timeline, and the most points on them all.
+const TIMELINES: usize = 24;
+const POINTS: usize = 2400;
+
+#[derive(Serialize)]
+pub(crate) struct Explain {
+    explanation: Option<Arc<Explanation>>,
+    bound_changes: Vec<BoundChange>,
+}
+
+impl OfStudy for Explain {
+    fn read(visit: &Visit, study: &Snapshot) -> Result<Self> {
+        let basis = study.basis(study.settled(|phase| phase == Phase::Search));
+        let request = Request::Explain { study: study.name().into() };
+        let ask = |source: &dyn Source| inside!(source.ask(request), Explanation(found) => found);
+        let explanation = visit.analysis(study, ("explanation", basis), ask)?;
+        Ok(Self { explanation, bound_changes: study.bound_changes.clone() })
+    }
+
+    fn draw(&self, visit: &Visit, study: &Snapshot) -> Markup {
+        html! {
+            section.answer aria-label="How far to trust this" {
+                @match self.explanation.as_deref() {
+                    None => (pending("Fitting a model to the search runs…")),
+                    Some(explanation) => (trust(explanation)),
+                }
+            }
+            section {
+                @if let Some(explanation) = self.explanation.as_deref().filter(|e| e.runs > 0) {
+                    h2 { "What matters" }
+                    (importances(explanation))
+                    @for sentence in &explanation.disagreements { p.note { (sentence) "." } }
+                }
+            }
+            section { h2 { "Bounds over the search" } (self.timelines(visit, study)) (self.changes()) }
+        }
+    }
+}
+
+fn ranked(explanation: &Explanation) -> Vec<(&String, f64)> {
+    let mut ranked: Vec<_> = explanation.importance.iter().map(|(name, &size)| (name, size)).collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    ranked
+}
+
+fn trust(explanation: &Explanation) -> Markup {
+    let Explanation { reason, runs, test_r2, test_mse, .. } = explanation;
+    html! {
+        p {
+            @match (reason, ranked(explanation).first()) {
+                (None, Some((name, _))) => strong { (name) " matters most, and the analysis is reliable." },
+                _ => strong { "Do not rely on this analysis" @if let Some(reason) = reason { ": " (reason) } "." },
+            }
+            @if let Some((share, error)) = test_r2.zip(*test_mse) {
+                " " span {
+                    "A forest fitted to " (counted(*runs, "search run")) " explains " (format!("{:.0}%", 100.0 * share.max(0.0)))
+                    " of the variance of held-out scores (test MSE " (readable(error)) ")."
+                }
+            }
+        }
+    }
+}
+
+fn importances(explanation: &Explanation) -> Markup {
+    let rows = html! {
+        @for (name, importance) in ranked(explanation) {
+            tr {
+                th.name scope="row" { (name) }
+                td { (readable(importance)) }
+                @if let Some(Measures { ci, fanova, correlation, .. }) = explanation.measures.get(name) {
+                    td { @if let Some([low, high]) = ci { (readable(*low)) " to " (readable(*high)) } }
+                    td { (format!("{:.0}%", 100.0 * fanova)) }
+                    td { @if let Some(correlation) = correlation { (format!("{correlation:+.2}")) } }
+                }
+            }
+        }
+    };
+    table("Importances", headings(["Parameter", "Mean |SHAP|", "95% interval", "fANOVA", "Correlation"]), rows)
+}
+
+impl Explain {
+    fn timelines(&self, visit: &Visit, study: &Snapshot) -> Markup {
+        let changes = |name: &str| {
+            let moves_values = |change: &&BoundChange| change.proposal.parameter == name && change.proposal.part == dacd_study::Part::Value;
+            self.bound_changes.iter().filter(moves_values).collect::<Vec<_>>()
+        };
+        let mut parameters: Vec<_> = study.history.space.parameters().iter().collect();
+        let count = parameters.len();
+        parameters.sort_by_key(|(name, _)| changes(name).is_empty());
+        parameters.truncate(TIMELINES);
+        let budgeted: Vec<_> = study.runs().filter(|run| run.spends_budget()).map(|run| run.id).collect();
+        let searched = study.ranked().into_iter().filter(|run| run.phase == Phase::Search);
+        let placed: Vec<_> = searched.map(|run| (budgeted.partition_point(|&id| id < run.id), run)).collect();
+        let drawn = evenly(&placed, POINTS / parameters.len().max(4));
+        let changed = self.bound_changes.iter().map(|change| change.after_runs as usize + 1);
+        let last = placed.iter().map(|(place, _)| *place).chain(changed).max().unwrap_or(0);
+        html! {
+            .charts.small {
+                @for (name, parameter) in parameters { (timeline(visit, (name, parameter), &changes(name), &drawn, last)) }
+            }
+            p.note {
+                "Each point is a search run, coloured by its score. " (thinned(drawn.len(), placed.len()))
+                @if count > TIMELINES { " " (TIMELINES) " of " (count) " parameters are drawn, those that moved first." }
+            }
+        }
+    }
+
+    fn changes(&self) -> Markup {
+        let rows = html! {
+            @for BoundChange { proposal, after_runs, .. } in &self.bound_changes {
+                @let Proposal { parameter, action, from, to, reason, .. } = proposal;
+                tr {
+                    td { (after_runs) }
+                    th.name scope="row" { (parameter) }
+                    td { (action) }
+                    td { (listed(from)) }
+                    td { (listed(to)) }
+                    td.prose { (reason) }
+                }
+            }
+        };
+        match self.bound_changes.is_empty() {
+            true => html! { p.note { "No bound has moved." } },
+            false => table("Changes of bounds", headings(["After runs", "Parameter", "Action", "From", "To", "Why"]), rows),
+        }
+    }
+}
