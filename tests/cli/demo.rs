@@ -24,6 +24,8 @@ fn the_demo_survives_ctrl_c_and_kill_9_and_ends_with_its_findings() {
     let outcome = lab.json(DEMO);
     assert!(outcome["study"] == "demo-u" && outcome["runs"] == 16 && outcome["seconds"].is_f64());
     assert_eq!(outcome["confirmation"], lab.json("show demo-u")["confirmation"]);
+    let report = std::fs::read_to_string(outcome["report"].as_str().unwrap()).unwrap();
+    assert!(report.contains("<h1>demo-u</h1>") && report.contains("q_lower – q_upper"));
     let after = lab.json("runs demo-u");
     assert!(after[0] == before[0] && count(&after, "complete") + count(&after, "failed") == 16);
 
@@ -35,6 +37,7 @@ fn the_demo_survives_ctrl_c_and_kill_9_and_ends_with_its_findings() {
         "dynamic ahead by",
         "Verdict",
         "show demo-u",
+        "demo-u.html",
     ] {
         assert!(story.contains(part), "{part}:\n{story}");
     }

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use dacd_protocol::Request;
+use dacd_figures::Figure;
+use dacd_search::explain::{Examination, Options, examine, stream};
 use dacd_study::{BoundChange, Explanation, Measures, Phase, Proposal, readable};
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
 use serde::Serialize;
 
 use super::{OfStudy, headings, pending, table};
 use crate::charts::bounds::timeline;
 use crate::charts::search::thinned;
-use crate::source::inside;
 use crate::thin::evenly;
 use crate::visit::Visit;
 use crate::words::{counted, listed};
@@ -22,32 +22,53 @@ const POINTS: usize = 2400;
 
 #[derive(Serialize)]
 pub(crate) struct Explain {
-    explanation: Option<Arc<Explanation>>,
+    #[serde(flatten)]
+    found: Option<Arc<Found>>,
     bound_changes: Vec<BoundChange>,
+}
+
+#[derive(Serialize)]
+struct Found {
+    #[serde(flatten)]
+    examination: Examination,
+    #[serde(skip)]
+    figures: Vec<Figure>,
 }
 
 impl OfStudy for Explain {
     fn read(visit: &Visit, study: &Snapshot) -> Result<Self> {
         let basis = study.basis(study.settled(|phase| phase == Phase::Search));
-        let request = Request::Explain { study: study.name().into() };
-        let ask = |source: &dyn Source| inside!(source.ask(request), Explanation(found) => found);
-        let explanation = visit.analysis(study, ("explanation", basis), ask)?;
-        Ok(Self { explanation, bound_changes: study.bound_changes.clone() })
+        let (history, mut random) = (study.history.clone(), stream(study.spec.seed));
+        let find = move |_: &dyn Source| {
+            let examination = examine(&history, &Options::default(), &mut random)?;
+            Ok(Found { figures: dacd_figures::explanation(&examination), examination })
+        };
+        let found = visit.analysis(study, ("examination", basis), find)?;
+        Ok(Self { found, bound_changes: study.bound_changes.clone() })
     }
 
     fn draw(&self, visit: &Visit, study: &Snapshot) -> Markup {
+        let found = self.found.as_deref();
         html! {
             section.answer aria-label="How far to trust this" {
-                @match self.explanation.as_deref() {
+                @match found {
                     None => (pending("Fitting a model to the search runs…")),
-                    Some(explanation) => (trust(explanation)),
+                    Some(found) => (trust(&found.examination.explanation)),
                 }
             }
             section {
-                @if let Some(explanation) = self.explanation.as_deref().filter(|e| e.runs > 0) {
-                    h2 { "What matters" }
-                    (importances(explanation))
-                    @for sentence in &explanation.disagreements { p.note { (sentence) "." } }
+                @if let Some(Found { examination, .. }) = found {
+                    @let Examination { explanation, caveats, .. } = examination;
+                    @if explanation.runs > 0 { h2 { "What matters" } (importances(explanation)) }
+                    @for sentence in explanation.disagreements.iter().chain(caveats) { p.note { (sentence) "." } }
+                }
+            }
+            section.figures {
+                @for Figure { title, svg, .. } in found.iter().flat_map(|found| &found.figures) {
+                    figure {
+                        h3 { (title) }
+                        .chart.scroll role="img" tabindex="0" aria-label={ (title) ". The table above has the importances." } { (PreEscaped(svg)) }
+                    }
                 }
             }
             section { h2 { "Bounds over the search" } (self.timelines(visit, study)) (self.changes()) }
