@@ -35,7 +35,9 @@ def fill(lab: Lab) -> None:
         lines += [f"{run},{step},{score * step / STEPS},{cells}" for step in range(0, STEPS + 1, 2)]
     (lab.folder / "runs.csv").write_text("\n".join(lines))
     lab.create("bench", LIVE_RUNS, space=SPACE | EXTRA, sampler="random", refine=False)
-    lab.command("import", "runs.csv", "--study", "bench", "--objective", "score", "--direction", "maximize")
+    lab.command(
+        "import", "runs.csv", "--study", "bench", "--objective", "score", "--direction", "maximize"
+    )
 
 
 def view(link: str, path: str) -> str:
@@ -44,7 +46,15 @@ def view(link: str, path: str) -> str:
 
 def draw(page: Page, when: str, link: str) -> None:
     """Each is a first visit. A view is whole once it has its analyses, and none is out of date."""
-    for path in ["?", "overview?", "schedule?", "explain?", "runs?", "runs?find=0.77&sort=score&", "run?run=0&"]:
+    for path in [
+        "?",
+        "overview?",
+        "schedule?",
+        "explain?",
+        "runs?",
+        "runs?find=0.77&sort=score&",
+        "run?run=0&",
+    ]:
         began = time.perf_counter()
         page.goto(view(link, path).replace("/?study=bench&", "/?"))
         page.evaluate(PAINTED)
@@ -74,7 +84,8 @@ def lag(lab: Lab, page: Page, link: str, run: Any) -> None:
     for path, wait in [(f"run?run={run['run']['id']}&", of_report), ("overview?", of_result)]:
         page.goto(view(link, path))
         lags = [wait(index) for index in range(LAGS)]
-        print(f"lag of {path.split('?')[0]:<9} median {statistics.median(lags):.2f} s, most {max(lags):.2f} s")
+        name, median = path.split("?")[0], statistics.median(lags)
+        print(f"lag of {name:<9} median {median:.2f} s, most {max(lags):.2f} s")
 
 
 def reports(lab: Lab, browser: Browser, link: str, run: Any) -> None:

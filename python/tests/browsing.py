@@ -1,4 +1,4 @@
-"""A daemon with studies to look at, and headless Chromium, for the dashboard's tests and benchmark."""
+"""A daemon with studies to look at, and headless Chromium, for tests and a benchmark."""
 
 import json
 import os

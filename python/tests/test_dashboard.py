@@ -1,4 +1,4 @@
-"""The dashboard and its report, in headless Chromium. `$DACD_SCREENSHOTS` names a folder for those."""
+"""The dashboard and reports in headless Chromium. `$DACD_SCREENSHOTS` is where pictures go."""
 
 import json
 import os
@@ -190,7 +190,9 @@ def test_views_follow_a_study_from_nothing_and_keep_their_focus(page, tmp_path, 
 
     ids(page).first.get_by_role("link").click()
     for step in range(4):
-        lab.report(run, step, score=step**0.5, metrics={"loss": 8 - step}, applied={"q_lower": 0.125})
+        lab.report(
+            run, step, score=step**0.5, metrics={"loss": 8 - step}, applied={"q_lower": 0.125}
+        )
         expect(page.get_by_role("heading", name=f"loss: {8 - step}")).to_be_visible()
     expect(page.get_by_role("row", name="q_lower").get_by_role("cell").last).to_have_text("0.125")
     look(page, "running-run")
