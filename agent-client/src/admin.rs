@@ -8,7 +8,9 @@ use std::time::Duration;
 use dacd_daemon::backup::{self, Inventory};
 use dacd_daemon::write_key_file;
 use dacd_dashboard::{Snapshot, Source, Stamp};
-use dacd_protocol::{Access, Credentials, Key, Refusal, RefusalKind, Reply, Request, RequestId, SecretKey, Status};
+use dacd_protocol::{
+    Access, Credentials, Key, Refusal, RefusalKind, Reply, Request, RequestId, SecretKey, Status,
+};
 use dacd_study::History;
 
 use crate::link::Link;
@@ -108,9 +110,15 @@ impl Source for Reader {
     fn snapshot(&self, study: &str) -> Result<Snapshot, Refusal> {
         let summary = self.0.join(study).and_then(|study| study.summary()).map_err(refusal)?;
         let Summary { overview, spec, space, bound_changes, .. } = summary;
-        let page = |from| reply_as!(self.0.link.ask(Request::Runs { study: study.into(), from })?, Runs);
+        let page =
+            |from| reply_as!(self.0.link.ask(Request::Runs { study: study.into(), from })?, Runs);
         let runs = all_pages(page).map_err(refusal)?.into_iter().map(Arc::new).collect();
-        let history = History { space, runs, ..History::new(spec.check()?, spec.direction) };
+        let history = History {
+            space,
+            runs,
+            aggregate: spec.aggregate,
+            ..History::new(spec.check()?, spec.direction)
+        };
         Ok(Snapshot { overview, spec, history, bound_changes })
     }
 

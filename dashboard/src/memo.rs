@@ -71,7 +71,8 @@ impl Memo {
             return value;
         }
         let began = Instant::now();
-        let crashed = |_| Err(RefusalKind::Internal.because("an analysis crashed; the log has the cause"));
+        let crashed =
+            |_| Err(RefusalKind::Internal.because("an analysis crashed; the log has the cause"));
         let value = catch_unwind(AssertUnwindSafe(make)).unwrap_or_else(crashed);
         let (value, used) = (value.map(|value| Arc::new(value) as _), Instant::now());
         let made = &mut self.shelf().made;

@@ -9,9 +9,12 @@ use sha2::{Digest, Sha256};
 use crate::address::Address;
 use crate::visit::Visit;
 
-const STYLE: &str = concat!(include_str!("../assets/page.css"), include_str!("../assets/charts.css"));
-const LIVE: &str = concat!(include_str!("../assets/controls.js"), include_str!("../assets/live.js"));
-const REPORT: &str = concat!(include_str!("../assets/controls.js"), include_str!("../assets/report.js"));
+const STYLE: &str =
+    concat!(include_str!("../assets/page.css"), include_str!("../assets/charts.css"));
+const LIVE: &str =
+    concat!(include_str!("../assets/controls.js"), include_str!("../assets/live.js"));
+const REPORT: &str =
+    concat!(include_str!("../assets/controls.js"), include_str!("../assets/report.js"));
 const ICON: &str = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E%3Cpath d='M1 13h5V8h4V3h5' fill='none' stroke='%230072B2' stroke-width='3'/%3E%3C/svg%3E";
 
 /// The content security policy of live pages, or of a report. It lets a page run its own script and
@@ -55,7 +58,8 @@ fn document(title: &str, is_live: bool, body: Markup) -> String {
 pub(crate) fn live(visit: &Visit, tag: Option<&str>, view: Markup) -> String {
     let Address { path, .. } = &visit.address;
     let path = if path.is_empty() { "studies" } else { path };
-    let title = visit.address.text("study").map_or(path.into(), |study| format!("{study} · {path}"));
+    let title =
+        visit.address.text("study").map_or(path.into(), |study| format!("{study} · {path}"));
     let body = html! {
         header.bar {
             a.brand href=(visit.link(Address::of(""))) { "dacd" }

@@ -46,7 +46,8 @@ pub fn report(source: Arc<dyn Source>, name: &str) -> Result<String> {
     let schedules = Schedules::read(&visit(Address::of("schedule")), &study)?;
 
     let (mut parts, mut bytes) = (Vec::<(Address, Markup)>::new(), 0);
-    let mut waiting: Vec<_> = main.iter().cloned().chain(further(&study, &schedules)).rev().collect();
+    let mut waiting: Vec<_> =
+        main.iter().cloned().chain(further(&study, &schedules)).rev().collect();
     while let Some(address) = waiting.pop() {
         let is_main = main.contains(&address);
         if parts.iter().any(|(other, _)| *other == address) || (bytes > BYTES && !is_main) {
@@ -80,7 +81,8 @@ fn further(study: &Snapshot, schedules: &Schedules) -> Vec<Address> {
     let offered = schedules.offered();
     let instances = || offered.instances.iter().map(|name| schedule("instance", name));
     let versions = offered.versions.iter().map(|version| schedule("version", &version.version));
-    let pairs = offered.versions.iter().flat_map(|v| instances().map(|a| a.with("version", v.version)));
+    let pairs =
+        offered.versions.iter().flat_map(|v| instances().map(|a| a.with("version", v.version)));
     let latest = || study.runs().rev();
     let kinds: [&mut dyn Iterator<Item = Address>; _] = [
         &mut { versions },
@@ -91,7 +93,8 @@ fn further(study: &Snapshot, schedules: &Schedules) -> Vec<Address> {
         &mut latest().filter(|run| run.state == RunState::Failed).map(run),
         &mut latest().filter(|run| run.phase == Phase::Confirm || !run.state.has_ended()).map(run),
     ];
-    let mut all: Vec<_> = kinds.into_iter().flat_map(|kind| kind.take(OF_A_KIND).enumerate()).collect();
+    let mut all: Vec<_> =
+        kinds.into_iter().flat_map(|kind| kind.take(OF_A_KIND).enumerate()).collect();
     all.sort_by_key(|(rank, _)| *rank);
     all.into_iter().map(|(_, address)| address).collect()
 }

@@ -69,7 +69,10 @@ impl Dashboard {
         let is_page = !address.path.contains('.');
         let visit = Visit::new(self, address, !is_page);
         let follows_reports = visit.address.text("run").is_some();
-        let tag = format!("\"{}\"", if follows_reports { visit.stamp.reports } else { visit.stamp.records });
+        let tag = format!(
+            "\"{}\"",
+            if follows_reports { visit.stamp.reports } else { visit.stamp.records }
+        );
         if known == Some(&tag) {
             return Document { tag: Some(tag), ..Document::plain(304, "") };
         }
@@ -79,7 +82,9 @@ impl Dashboard {
         let document = match content {
             Ok(Content::View(view)) => page(view),
             Ok(Content::Other(document)) => document,
-            Err(refusal) if is_page => Document { status: status(&refusal), ..page(fault(&refusal)) },
+            Err(refusal) if is_page => {
+                Document { status: status(&refusal), ..page(fault(&refusal)) }
+            }
             Err(refusal) => {
                 let body = serde_json::json!({ "error": refusal }).to_string();
                 Document { status: status(&refusal), ..Document::of(JSON, body) }
@@ -124,8 +129,15 @@ pub(crate) fn content(visit: &Visit) -> Result<Content> {
         }
         "policy.json" => {
             let version = visit.address.number("version")?.map(PolicyId);
-            let reply = visit.site.source.ask(Request::Policy { study: visit.study()?.overview.name, version });
-            Ok(file(JSON, "-policy.json", inside!(reply, Policy { policy, .. } => policy.to_json())?))
+            let reply = visit
+                .site
+                .source
+                .ask(Request::Policy { study: visit.study()?.overview.name, version });
+            Ok(file(
+                JSON,
+                "-policy.json",
+                inside!(reply, Policy { policy, .. } => policy.to_json())?,
+            ))
         }
         path => Err(RefusalKind::NotFound.because(format!("there is no view {path:?}"))),
     }
@@ -136,6 +148,8 @@ fn of_study<V: OfStudy>(visit: &Visit) -> Result<Content> {
     let view = V::read(visit, &study)?;
     Ok(match visit.address.path.ends_with(".json") {
         true => json(&view),
-        false => Content::View(html! { (views::heading(visit, &study)) (view.draw(visit, &study)) }),
+        false => {
+            Content::View(html! { (views::heading(visit, &study)) (view.draw(visit, &study)) })
+        }
     })
 }

@@ -57,7 +57,10 @@ macro_rules! inside {
 pub(crate) use inside;
 
 /// Takes in a long list without keeping more than a page of it.
-pub(crate) fn each<T>(page: impl Fn(usize) -> Result<Page<T>>, mut take: impl FnMut(T)) -> Result<()> {
+pub(crate) fn each<T>(
+    page: impl Fn(usize) -> Result<Page<T>>,
+    mut take: impl FnMut(T),
+) -> Result<()> {
     let mut from = Some(0);
     while let Some(Page { items, next }) = from.map(&page).transpose()? {
         items.into_iter().for_each(&mut take);
@@ -81,7 +84,8 @@ impl Snapshot {
     }
 
     pub(crate) fn run(&self, RunId(id): RunId) -> Result<&Run> {
-        let missing = || RefusalKind::NotFound.because(format!("{:?} has no run {id}", self.name()));
+        let missing =
+            || RefusalKind::NotFound.because(format!("{:?} has no run {id}", self.name()));
         self.history.runs.get(id).map(AsRef::as_ref).ok_or_else(missing)
     }
 

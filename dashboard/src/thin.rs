@@ -63,7 +63,9 @@ mod tests {
             for kept in [sample.items(), &evenly(&all, 512)] {
                 assert_eq!((kept[0], kept[kept.len() - 1]), (0, last));
                 assert!(kept.len() <= 512 && (kept.len() > 256 || kept == all));
-                assert!(kept.windows(2).all(|pair| (1..=last / 256 + 1).contains(&(pair[1] - pair[0]))));
+                assert!(
+                    kept.windows(2).all(|pair| (1..=last / 256 + 1).contains(&(pair[1] - pair[0])))
+                );
             }
         }
     }

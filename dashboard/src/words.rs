@@ -55,7 +55,9 @@ pub(crate) fn answer(summary: &Summary) -> [String; 2] {
     };
     let estimated = || {
         let score = readable(best.score);
-        format!("A model expects the best static values to score {score}. Fresh seeds have not confirmed that.")
+        format!(
+            "A model expects the best static values to score {score}. Fresh seeds have not confirmed that."
+        )
     };
     [advice.replace('\n', " "), summary.confirmation.as_ref().map_or_else(estimated, evidence)]
 }
@@ -64,7 +66,8 @@ fn evidence(confirmation: &Confirmation) -> String {
     let Confirmation { incumbent, policy, difference, level, .. } = confirmation;
     let sureness = |estimate: &Estimate, level: f64| {
         let runs = counted(estimate.n, "run");
-        let failed = (estimate.failed > 0).then(|| format!(", of which {} failed", estimate.failed));
+        let failed =
+            (estimate.failed > 0).then(|| format!(", of which {} failed", estimate.failed));
         let interval = estimate.ci.map_or("too few runs for an interval".into(), |[low, high]| {
             format!("{}% interval {} to {}", readable(100.0 * level), readable(low), readable(high))
         });
@@ -72,13 +75,16 @@ fn evidence(confirmation: &Confirmation) -> String {
     };
     let fixed = readable(incumbent.mean);
     let Some((policy, difference)) = policy.zip(*difference) else {
-        return format!("On fresh seeds the static values score {fixed} {}.", sureness(incumbent, 0.95));
+        return format!(
+            "On fresh seeds the static values score {fixed} {}.",
+            sureness(incumbent, 0.95)
+        );
     };
     let (steered, lead) = (readable(policy.mean), readable(difference.mean));
     let more = to_decide(confirmation).map(|sentence| format!(" {sentence}")).unwrap_or_default();
     format!(
         "On fresh seeds the policy scores {steered} and the static values {fixed}, so the policy's lead is {lead} {}.{more}",
-        sureness(&difference, *level)
+        sureness(&Estimate { n: incumbent.n + policy.n, ..difference }, *level)
     )
 }
 

@@ -56,7 +56,10 @@ pub fn demo(common: &Common, arguments: &Demo) -> Result<()> {
     let overview = study.overview()?;
     announce(&overview, task, count);
     if overview.phase != Stage::Done {
-        eprintln!("To watch it in a browser: {}", common.command_line(&["dashboard", study.name()]));
+        eprintln!(
+            "To watch it in a browser: {}",
+            common.command_line(&["dashboard", study.name()])
+        );
     }
     let mut progress = Progress::new(&overview);
     let mut workers = Workers::start(common, count, task, study.name(), client.endpoint())?;

@@ -64,6 +64,8 @@ mod tests {
         )
         .unwrap();
         assert_eq!((config.listen.len(), config.limits), (1, Limits::default()));
-        assert!(config.metrics.is_some() && config.dashboard.is_some() && config.log_level.is_some());
+        assert!(
+            config.metrics.is_some() && config.dashboard.is_some() && config.log_level.is_some()
+        );
     }
 }

@@ -36,11 +36,18 @@ impl Site {
         stream.write_all(format!("{request} HTTP/1.1\r\n{headers}\r\n\r\n").as_bytes()).unwrap();
         stream.read_to_string(&mut text).unwrap();
         let (headers, body) = text.split_once("\r\n\r\n").unwrap();
-        Response { status: headers[9..12].parse().unwrap(), headers: headers.into(), body: body.into() }
+        Response {
+            status: headers[9..12].parse().unwrap(),
+            headers: headers.into(),
+            body: body.into(),
+        }
     }
 
     fn get(&self, view: &str) -> Response {
-        self.send(&format!("GET /{view}"), &format!("Host: localhost\r\nAuthorization: Bearer {}", self.token))
+        self.send(
+            &format!("GET /{view}"),
+            &format!("Host: localhost\r\nAuthorization: Bearer {}", self.token),
+        )
     }
 
     fn json(&self, view: &str) -> Value {
@@ -102,12 +109,18 @@ fn the_json_sources_agree_with_the_commands() {
     let (site, runs) = (Site::of(&lab), lab.json("runs s"));
     assert_eq!(site.json("overview.json?study=s")["summary"], lab.json("show s"));
     assert_eq!(site.json("schedule.json?study=s")["schedule"], lab.json("schedule s"));
-    assert_eq!(site.json("explain.json?study=s")["importance"], lab.json("explain s")["importance"]);
+    assert_eq!(
+        site.json("explain.json?study=s")["importance"],
+        lab.json("explain s")["importance"]
+    );
     assert_eq!(site.json("runs.json?study=s&order=asc")["runs"], runs);
     let run = site.json("run.json?study=s&run=2");
     assert!(run["run"] == runs[2] && run["metrics"]["m"][2][1] == runs[2]["score"]);
     let scores = runs.as_array().unwrap().iter().filter_map(|run| run["score"].as_f64());
-    assert_eq!(site.json("studies.json")["studies"][0]["best_score"].as_f64(), scores.reduce(f64::max));
+    assert_eq!(
+        site.json("studies.json")["studies"][0]["best_score"].as_f64(),
+        scores.reduce(f64::max)
+    );
 
     let csv = site.get("schedule.csv?study=s").body;
     assert!(csv.starts_with("progress,step,'=c\n") && !csv.contains(",=") && !csv.contains(",@"));
@@ -128,7 +141,8 @@ fn the_json_sources_agree_with_the_commands() {
 fn a_view_is_sent_again_only_once_its_study_has_changed() {
     let lab = Lab::new();
     let _daemon = lab.serve();
-    let [own, other] = ["own", "other"].map(|name| lab.client().study(&unit_spec(name, 9)).unwrap());
+    let [own, other] =
+        ["own", "other"].map(|name| lab.client().study(&unit_spec(name, 9)).unwrap());
     let site = Site::of(&lab);
     // By its reply, the commits before it have been noted.
     other.start().unwrap().unwrap().finish(1.0).unwrap();
@@ -164,7 +178,13 @@ fn a_report_is_one_file_that_refers_to_no_other() {
     finished(&Client::local(lab.data()).unwrap());
     assert_eq!(lab.json("report s")["file"], "s.html");
     let report = std::fs::read_to_string(lab.path("s.html")).unwrap();
-    assert!(report.contains("connect-src 'none'") && !report.contains("token") && !report.contains(" src="));
-    assert!(report.split(" href=\"").skip(1).all(|to| to.starts_with('#') || to.starts_with("data:")));
+    assert!(
+        report.contains("connect-src 'none'")
+            && !report.contains("token")
+            && !report.contains(" src=")
+    );
+    assert!(
+        report.split(" href=\"").skip(1).all(|to| to.starts_with('#') || to.starts_with("data:"))
+    );
     assert!(lab.error("report s --out no/such/folder.html").contains("cannot write"));
 }

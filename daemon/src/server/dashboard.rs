@@ -48,16 +48,20 @@ impl Listener {
         };
         tracing::info!(%address, "serving the dashboard; `dacd dashboard` prints its link");
         if name.is_some() {
-            tracing::warn!("the dashboard is not encrypted, so its token crosses the network in the open");
+            tracing::warn!(
+                "the dashboard is not encrypted, so its token crosses the network in the open"
+            );
         }
         let link = format!("http://{host}/?token={token}");
-        let door = Arc::new(Door { dashboard: Dashboard::new(Arc::new(window), &token), token, name });
+        let door =
+            Arc::new(Door { dashboard: Dashboard::new(Arc::new(window), &token), token, name });
         let (_stop, stopped) = oneshot::channel();
         spawn("dacd-dashboard", move || {
             let mut builder = tokio::runtime::Builder::new_current_thread();
             let runtime = builder.enable_all().max_blocking_threads(THREADS).build();
             let runtime = runtime.map_err(internal)?;
-            runtime.spawn(web::serve(listener, TERMS, move |request| door.clone().respond(request)));
+            runtime
+                .spawn(web::serve(listener, TERMS, move |request| door.clone().respond(request)));
             _ = runtime.block_on(stopped);
             runtime.shutdown_background();
             Ok(())
@@ -101,11 +105,17 @@ impl Door {
 
     fn refusal(&self, request: &web::Request) -> Option<(StatusCode, &'static str)> {
         if !text(request, header::HOST).is_some_and(|host| self.is_own(host)) {
-            Some((StatusCode::FORBIDDEN, "The dashboard does not answer to this host name. Use localhost, or its address.\n"))
+            Some((
+                StatusCode::FORBIDDEN,
+                "The dashboard does not answer to this host name. Use localhost, or its address.\n",
+            ))
         } else if ![Method::GET, Method::HEAD].contains(&request.method) {
             Some((StatusCode::METHOD_NOT_ALLOWED, "The dashboard only reads.\n"))
         } else if !self.has_token(request) {
-            Some((StatusCode::FORBIDDEN, "The link has no token, or an old one. `dacd dashboard` prints the right link.\n"))
+            Some((
+                StatusCode::FORBIDDEN,
+                "The link has no token, or an old one. `dacd dashboard` prints the right link.\n",
+            ))
         } else {
             None
         }
@@ -119,7 +129,8 @@ impl Door {
             let (path, query) = (request.uri.path(), request.uri.query().unwrap_or_default());
             self.dashboard.get(path, query, text(&request, header::IF_NONE_MATCH))
         });
-        let crashed = |_| Document::plain(500, "The view crashed; the daemon's log has the cause.\n");
+        let crashed =
+            |_| Document::plain(500, "The view crashed; the daemon's log has the cause.\n");
         response(drawn.await.unwrap_or_else(crashed))
     }
 }
@@ -139,7 +150,8 @@ fn response(Document { status, media, body, tag, file }: Document) -> web::Respo
         ("x-frame-options", "DENY"),
     ];
     let sometimes = [("etag", &tag), ("content-disposition", &attachment)];
-    let sometimes = sometimes.into_iter().filter_map(|(name, value)| Some((name, value.as_deref()?)));
+    let sometimes =
+        sometimes.into_iter().filter_map(|(name, value)| Some((name, value.as_deref()?)));
     let headers = always.into_iter().chain(sometimes);
     let builder = hyper::Response::builder().status(status);
     let builder = headers.fold(builder, |builder, (name, value)| builder.header(name, value));

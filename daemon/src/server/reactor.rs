@@ -5,7 +5,9 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use dacd_dashboard::Snapshot;
-use dacd_protocol::{Answer, Call, Peer, Refusal, Reply, Request, Router, decode_call, encode_answer};
+use dacd_protocol::{
+    Answer, Call, Peer, Refusal, Reply, Request, Router, decode_call, encode_answer,
+};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::oneshot;
 
@@ -126,13 +128,20 @@ impl Reactor {
             endpoints.push(metrics::listen(address, daemon.clone())?);
         }
         let window = Window::new(daemon.clone());
-        let dashboard = options.dashboard.map(|at| Listener::open(at, window.clone())).transpose()?;
+        let dashboard =
+            options.dashboard.map(|at| Listener::open(at, window.clone())).transpose()?;
         let began = Instant::now();
         let mut reactor = Self {
             folder: folder.clone(),
             gate: Gate::new(keyring.clone(), options.limits),
             jobs: Jobs::new(&store, daemon.clone()),
-            committer: Committer::start(store.clone(), room.clone(), metrics.clone(), window.clone(), daemon)?,
+            committer: Committer::start(
+                store.clone(),
+                room.clone(),
+                metrics.clone(),
+                window.clone(),
+                daemon,
+            )?,
             began,
             store,
             room,

@@ -19,18 +19,30 @@ pub(crate) fn timeline(
 ) -> Markup {
     let (now, end) = (parameter.range(), last.max(1) as f64);
     let first = changes.first().map_or(&now, |change| &change.proposal.from);
-    let moved = changes.iter().map(|change| ((change.after_runs as f64).min(end), &change.proposal.to));
+    let moved =
+        changes.iter().map(|change| ((change.after_runs as f64).min(end), &change.proposal.to));
     let ranges: Vec<_> = [(0.0, first)].into_iter().chain(moved).chain([(end, &now)]).collect();
-    let numbers = |range: &[Value]| range.iter().filter_map(|value| match parameter.scales() {
-        Some(_) => value.as_f64(),
-        None => parameter.number(value),
-    }).collect::<Vec<_>>();
+    let numbers = |range: &[Value]| {
+        range
+            .iter()
+            .filter_map(|value| match parameter.scales() {
+                Some(_) => value.as_f64(),
+                None => parameter.number(value),
+            })
+            .collect::<Vec<_>>()
+    };
     let sampled = |run: &Run| parameter.number(run.config.get(name)?);
     let all = ranges.iter().flat_map(|(_, range)| numbers(range));
-    let y = Axis::parameter("", parameter, all.chain(ranked.iter().filter_map(|(_, run)| sampled(run))));
+    let y = Axis::parameter(
+        "",
+        parameter,
+        all.chain(ranked.iter().filter_map(|(_, run)| sampled(run))),
+    );
     let plot = Plot::new(Axis::spanning("runs started", [0.0, end]).whole(), y);
     let side = |pick: fn(f64, f64) -> f64| {
-        let points = ranges.iter().filter_map(|(at, range)| Some((*at, numbers(range).into_iter().reduce(pick)?)));
+        let points = ranges
+            .iter()
+            .filter_map(|(at, range)| Some((*at, numbers(range).into_iter().reduce(pick)?)));
         stairs(&points.collect::<Vec<_>>())
     };
     let marks = html! {
@@ -56,5 +68,10 @@ pub(crate) fn timeline(
         counted(changes.len(), "change"),
         listed(&now)
     );
-    card(name, plot.finish(&words, marks), &[&[("area bounds", "bounds")], &FIFTHS_KEY[..]].concat(), "")
+    card(
+        name,
+        plot.finish(&words, marks),
+        &[&[("area bounds", "bounds")], &FIFTHS_KEY[..]].concat(),
+        "",
+    )
 }

@@ -13,8 +13,12 @@ pub(crate) fn training_axis() -> Axis {
 }
 
 /// A parameter's values at shares of training. Whole numbers and choices jump from one to the next.
-pub(crate) fn course<'a>(parameter: &Parameter, values: impl Iterator<Item = (f64, &'a Value)>) -> Vec<Point> {
-    let points = values.filter_map(|(share, value)| Some((100.0 * share, parameter.number(value)?)));
+pub(crate) fn course<'a>(
+    parameter: &Parameter,
+    values: impl Iterator<Item = (f64, &'a Value)>,
+) -> Vec<Point> {
+    let points =
+        values.filter_map(|(share, value)| Some((100.0 * share, parameter.number(value)?)));
     let points: Vec<_> = points.collect();
     if parameter.axis().integer { stairs(&points) } else { points }
 }
@@ -23,8 +27,10 @@ type Named<'a> = (&'a String, &'a Parameter);
 
 /// The scheduled parameters. Two that an order constraint ties come first, as one, the lower first.
 pub(crate) fn groups<'a>(space: &'a Space, schedule: &Schedule) -> Vec<Vec<Named<'a>>> {
-    let is_scheduled = |(name, _): &Named| schedule.parameters.get(*name).is_some_and(|b| !b.is_empty());
-    let mut left: Vec<_> = space.parameters().iter().map(|p| Some(p).filter(is_scheduled)).collect();
+    let is_scheduled =
+        |(name, _): &Named| schedule.parameters.get(*name).is_some_and(|b| !b.is_empty());
+    let mut left: Vec<_> =
+        space.parameters().iter().map(|p| Some(p).filter(is_scheduled)).collect();
     let mut groups = Vec::new();
     for [lower, upper] in space.order() {
         if let (Some(first), Some(second)) = (left[lower], left[upper]) {
@@ -44,12 +50,13 @@ pub(crate) fn schedule(schedule: &Schedule, group: &[Named], fixed: &dacd_study:
     let lines: Vec<_> = group.iter().map(lines).collect();
     let held: Vec<_> = group.iter().filter_map(|(name, p)| p.number(fixed.get(*name)?)).collect();
     let numbers = lines.iter().flatten().flatten().map(|point| point.1).chain(held.iter().copied());
-    let plot = Plot::new(training_axis(), snug("", group[0].1, numbers));
+    // With more room for the labels above and below.
+    let plot = Plot::new(training_axis(), snug("", group[0].1, numbers).padded().padded());
     let marks = html! {
         @if let [[_, lower, _], [_, upper, _]] = &lines[..] { (plot.area("band", lower, upper)) }
         @for [low, _, high] in &lines { (plot.area("dynamic", low, high)) }
-        @for &number in &held { (plot.level("static held", number)) }
         @for [_, median, _] in &lines { (plot.line("dynamic", median.iter().copied())) }
+        @for &number in &held { (plot.level("static held", number)) }
         @if group.len() == 2 {
             @for (((name, _), [_, median, _]), below) in group.iter().zip(&lines).zip([15.0, -7.0]) {
                 @if let Some(&point) = median.get(median.len() / 3) { (plot.label(point, below, name)) }
@@ -58,9 +65,14 @@ pub(crate) fn schedule(schedule: &Schedule, group: &[Named], fixed: &dacd_study:
     };
     let describe = |(name, _): &Named| {
         let bands = &schedule.parameters[*name];
-        let [first, middle, last] = [0, bands.len() / 2, bands.len() - 1].map(|at| shown(&bands[at].median));
-        let fixed = fixed.get(*name).map(|value| format!(" Its best static value is {}.", shown(value)));
-        format!("{name} starts at {first}, is {middle} halfway and ends at {last}.{}", fixed.unwrap_or_default())
+        let [first, middle, last] =
+            [0, bands.len() / 2, bands.len() - 1].map(|at| shown(&bands[at].median));
+        let fixed =
+            fixed.get(*name).map(|value| format!(" Its best static value is {}.", shown(value)));
+        format!(
+            "{name} starts at {first}, is {middle} halfway and ends at {last}.{}",
+            fixed.unwrap_or_default()
+        )
     };
     let words: Vec<_> = group.iter().map(describe).collect();
     let names: Vec<_> = group.iter().map(|(name, _)| name.as_str()).collect();
@@ -71,7 +83,12 @@ pub(crate) fn schedule(schedule: &Schedule, group: &[Named], fixed: &dacd_study:
         (group.len() == 2).then_some(("area band", "between the two")),
         (!held.is_empty()).then_some(("line static held", "best static")),
     ];
-    card(&title, plot.finish(&words.join(" "), marks), &key.into_iter().flatten().collect::<Vec<_>>(), "")
+    card(
+        &title,
+        plot.finish(&words.join(" "), marks),
+        &key.into_iter().flatten().collect::<Vec<_>>(),
+        "",
+    )
 }
 
 /// The scores of some runs over training.
@@ -95,11 +112,18 @@ pub(crate) fn scores(arms: [(&str, &str, &Scores); 2], note: &str) -> Markup {
     const TITLE: &str = "Score";
     let picks: [fn(&Spread) -> f64; 3] = [|s| s.low, |s| s.median, |s| s.high];
     let lines = arms.map(|(.., scores)| {
-        picks.map(|pick| scores.points.iter().map(|s| (100.0 * s.progress, pick(s))).collect::<Vec<_>>())
+        picks.map(|pick| {
+            scores.points.iter().map(|s| (100.0 * s.progress, pick(s))).collect::<Vec<_>>()
+        })
     });
     let numbers = || lines.iter().flatten().flatten().map(|point| point.1);
     if numbers().next().is_none() {
-        return card(TITLE, html! { p.empty { "No run to compare has reported a " code { "score" } " as it trained." } }, &[], "");
+        return card(
+            TITLE,
+            html! { p.empty { "No run to compare has reported a " code { "score" } " as it trained." } },
+            &[],
+            "",
+        );
     }
     let plot = Plot::new(training_axis(), Axis::spanning("", numbers()));
     let drawn = || arms.iter().zip(&lines).filter(|(_, [low, ..])| !low.is_empty());
@@ -107,7 +131,8 @@ pub(crate) fn scores(arms: [(&str, &str, &Scores); 2], note: &str) -> Markup {
         @for ((class, ..), [low, _, high]) in drawn() { (plot.area(class, low, high)) }
         @for ((class, ..), [_, median, _]) in drawn() { (plot.line(class, median.iter().copied())) }
     };
-    let words = drawn().map(|((_, name, _), [_, median, _])| in_words(&format!("The score of {name}"), median));
+    let words = drawn()
+        .map(|((_, name, _), [_, median, _])| in_words(&format!("The score of {name}"), median));
     let entry = |((class, name, scores), _): (&(&str, &str, &Scores), _)| {
         (format!("line {class}"), format!("{name}, {}", crate::words::counted(scores.runs, "run")))
     };

@@ -30,7 +30,8 @@ impl Plot {
         let mut ends = [[0.0; 2]; 2];
         let figure = Figure::draw("", "", SIZE, |area| {
             let (across, up) = frame(area, x.clone(), y.clone())?.plotting_area().get_pixel_range();
-            ends = [[across.start, across.end - 1], [up.end - 1, up.start]].map(|e| e.map(f64::from));
+            ends =
+                [[across.start, across.end - 1], [up.end - 1, up.start]].map(|e| e.map(f64::from));
             Ok(())
         });
         Self { axes: [x, y], ends, svg: figure.svg }
@@ -101,7 +102,11 @@ pub(crate) fn stairs(points: &[Point]) -> Vec<Point> {
 }
 
 /// An axis of a parameter's kind that just takes in these numbers.
-pub(crate) fn snug(label: &str, parameter: &Parameter, numbers: impl IntoIterator<Item = f64>) -> Axis {
+pub(crate) fn snug(
+    label: &str,
+    parameter: &Parameter,
+    numbers: impl IntoIterator<Item = f64>,
+) -> Axis {
     match (parameter.scales(), extremes(numbers)) {
         (Some((scale, _)), Some(ends)) => Axis::over(label, scale.over(ends)).padded(),
         _ => Axis::parameter(label, parameter, []),

@@ -28,7 +28,8 @@ struct Upright<'a> {
 }
 
 fn end_ticks(numbers: impl Iterator<Item = f64>) -> Vec<(f64, String)> {
-    let mut ends: Vec<_> = extremes(numbers).into_iter().flatten().map(|n| (n, readable(n))).collect();
+    let mut ends: Vec<_> =
+        extremes(numbers).into_iter().flatten().map(|n| (n, readable(n))).collect();
     ends.dedup();
     ends
 }
@@ -49,11 +50,17 @@ fn upright<'a>(name: &'a str, parameter: &Parameter, runs: &[&Run]) -> Upright<'
 
 pub(crate) fn parallel(visit: &Visit, study: &Snapshot, ranked: &[&Run], of: usize) -> Markup {
     let parameters = study.history.space.parameters();
-    let mut uprights: Vec<_> = parameters.iter().take(AXES).map(|(n, p)| upright(n, p, ranked)).collect();
+    let mut uprights: Vec<_> =
+        parameters.iter().take(AXES).map(|(n, p)| upright(n, p, ranked)).collect();
     let scores = || ranked.iter().filter_map(|run| run.score);
     let axis = score_axis(study.history.direction, scores());
     let ticks = end_ticks(scores().filter(|&score| (0.0..=1.0).contains(&axis.unit(score))));
-    uprights.push(Upright { name: "score", axis, ticks, numbers: ranked.iter().map(|run| run.score).collect() });
+    uprights.push(Upright {
+        name: "score",
+        axis,
+        ticks,
+        numbers: ranked.iter().map(|run| run.score).collect(),
+    });
 
     let share = WIDTHS[1].max(WIDTHS[0] / uprights.len());
     let x = |index: usize| (index * share + share / 2) as f64;
@@ -64,7 +71,10 @@ pub(crate) fn parallel(visit: &Visit, study: &Snapshot, ranked: &[&Run], of: usi
     };
     let fit = |text| shorten(text, SMALL, share as u32 - 4);
     let rows: Vec<_> = ranked.iter().enumerate().collect();
-    let words = format!("The values and scores of {}. The Runs view has them as a table.", counted(ranked.len(), "search run"));
+    let words = format!(
+        "The values and scores of {}. The Runs view has them as a table.",
+        counted(ranked.len(), "search run")
+    );
     let chart = html! {
         .chart.scroll.parallel role="img" aria-label=(words) tabindex="0" {
             svg width=(share * uprights.len()) height=(HEIGHT) viewBox={ "0 0 " (share * uprights.len()) " " (HEIGHT) } {
@@ -81,7 +91,12 @@ pub(crate) fn parallel(visit: &Visit, study: &Snapshot, ranked: &[&Run], of: usi
             }
         }
     };
-    let cut = (parameters.len() > AXES).then(|| format!(" So are the first {AXES} of {} parameters.", parameters.len()));
-    let note = format!("Each line is a search run. {}{}", thinned(ranked.len(), of), cut.unwrap_or_default());
+    let cut = (parameters.len() > AXES)
+        .then(|| format!(" So are the first {AXES} of {} parameters.", parameters.len()));
+    let note = format!(
+        "Each line is a search run. {}{}",
+        thinned(ranked.len(), of),
+        cut.unwrap_or_default()
+    );
     card("Parallel coordinates", chart, &FIFTHS_KEY, &note)
 }

@@ -22,7 +22,8 @@ pub(super) const FIFTHS_KEY: [(&str, &str); 3] =
 pub(crate) fn score_axis(direction: Direction, scores: impl IntoIterator<Item = f64>) -> Axis {
     let gains: Vec<_> = scores.into_iter().map(|score| direction.orient(score)).collect();
     let gains = stats::sorted(&gains);
-    let tenths = (gains.len() >= 10).then(|| [0.1, 0.9].map(|share| stats::quantile(&gains, share)));
+    let tenths =
+        (gains.len() >= 10).then(|| [0.1, 0.9].map(|share| stats::quantile(&gains, share)));
     let fence = tenths.filter(|[low, high]| low < high).map(|[low, high]| low - FAR * (high - low));
     let ordinary = gains.into_iter().filter(|&gain| fence.is_none_or(|fence| gain >= fence));
     Axis::spanning("score", ordinary.map(|gain| direction.orient(gain)))
@@ -45,7 +46,13 @@ pub(crate) fn thinned(drawn: usize, of: usize) -> String {
 }
 
 /// Each run's score, and the best so far, whose `records` come in order.
-pub(crate) fn history(visit: &Visit, direction: Direction, runs: &[&Run], records: &[Point], of: usize) -> Markup {
+pub(crate) fn history(
+    visit: &Visit,
+    direction: Direction,
+    runs: &[&Run],
+    records: &[Point],
+    of: usize,
+) -> Markup {
     let last = runs.last().map_or(0, |run| run.id.0) as f64;
     let y = score_axis(direction, runs.iter().filter_map(|run| run.score));
     let (worst, ends) = (direction.orient(f64::MIN), y.ends());
@@ -68,9 +75,14 @@ pub(crate) fn history(visit: &Visit, direction: Direction, runs: &[&Run], record
     let key = order.filter(|&class| classes.contains(class)).map(|class| (class, class));
     let key: Vec<_> = key.chain([("line best", "best so far")]).collect();
     let is_cut = runs.iter().filter_map(|run| run.score).any(|s| s < ends[0] || s > ends[1]);
-    let note = thinned(runs.len(), of) + if is_cut { " Scores far off the scale lie at its edge." } else { "" };
+    let note = thinned(runs.len(), of)
+        + if is_cut { " Scores far off the scale lie at its edge." } else { "" };
     let words = records.last().map_or("No run has a score.".into(), |&(run, score)| {
-        format!("The scores of {}, in order. The best is {}, from run {run}.", counted(of, "run"), readable(score))
+        format!(
+            "The scores of {}, in order. The best is {}, from run {run}.",
+            counted(of, "run"),
+            readable(score)
+        )
     });
     card("History", plot.finish(&words, marks), &key, &note)
 }
@@ -79,7 +91,12 @@ pub(crate) fn curve(run: &Run) -> impl Iterator<Item = Point> {
     run.curve.points().iter().map(|&(step, score)| (step as f64, score))
 }
 
-pub(crate) fn learning_curves(visit: &Visit, direction: Direction, ranked: &[&Run], of: usize) -> Markup {
+pub(crate) fn learning_curves(
+    visit: &Visit,
+    direction: Direction,
+    ranked: &[&Run],
+    of: usize,
+) -> Markup {
     const TITLE: &str = "Learning curves";
     let Some(best) = ranked.first() else {
         let none = html! { p.empty { "They appear once runs that report a " code { "score" } " as they train have ended." } };

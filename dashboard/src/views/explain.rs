@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dacd_figures::Figure;
 use dacd_search::explain::{Examination, Options, examine, stream};
-use dacd_study::{BoundChange, Explanation, Measures, Phase, Proposal, readable};
+use dacd_study::{BoundChange, Explanation, Measures, Part, Phase, Proposal, readable};
 use maud::{Markup, PreEscaped, html};
 use serde::Serialize;
 
@@ -77,7 +77,8 @@ impl OfStudy for Explain {
 }
 
 fn ranked(explanation: &Explanation) -> Vec<(&String, f64)> {
-    let mut ranked: Vec<_> = explanation.importance.iter().map(|(name, &size)| (name, size)).collect();
+    let mut ranked: Vec<_> =
+        explanation.importance.iter().map(|(name, &size)| (name, size)).collect();
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     ranked
 }
@@ -114,22 +115,30 @@ fn importances(explanation: &Explanation) -> Markup {
             }
         }
     };
-    table("Importances", headings(["Parameter", "Mean |SHAP|", "95% interval", "fANOVA", "Correlation"]), rows)
+    table(
+        "Importances",
+        headings(["Parameter", "Mean |SHAP|", "95% interval", "fANOVA", "Correlation"]),
+        rows,
+    )
 }
 
 impl Explain {
     fn timelines(&self, visit: &Visit, study: &Snapshot) -> Markup {
         let changes = |name: &str| {
-            let moves_values = |change: &&BoundChange| change.proposal.parameter == name && change.proposal.part == dacd_study::Part::Value;
+            let moves_values = |change: &&BoundChange| {
+                change.proposal.parameter == name && change.proposal.part == Part::Value
+            };
             self.bound_changes.iter().filter(moves_values).collect::<Vec<_>>()
         };
         let mut parameters: Vec<_> = study.history.space.parameters().iter().collect();
         let count = parameters.len();
         parameters.sort_by_key(|(name, _)| changes(name).is_empty());
         parameters.truncate(TIMELINES);
-        let budgeted: Vec<_> = study.runs().filter(|run| run.spends_budget()).map(|run| run.id).collect();
+        let budgeted: Vec<_> =
+            study.runs().filter(|run| run.spends_budget()).map(|run| run.id).collect();
         let searched = study.ranked().into_iter().filter(|run| run.phase == Phase::Search);
-        let placed: Vec<_> = searched.map(|run| (budgeted.partition_point(|&id| id < run.id), run)).collect();
+        let placed: Vec<_> =
+            searched.map(|run| (budgeted.partition_point(|&id| id < run.id), run)).collect();
         let drawn = evenly(&placed, POINTS / parameters.len().max(4));
         let changed = self.bound_changes.iter().map(|change| change.after_runs as usize + 1);
         let last = placed.iter().map(|(place, _)| *place).chain(changed).max().unwrap_or(0);
@@ -146,12 +155,12 @@ impl Explain {
 
     fn changes(&self) -> Markup {
         let rows = html! {
-            @for BoundChange { proposal, after_runs, .. } in &self.bound_changes {
-                @let Proposal { parameter, action, from, to, reason, .. } = proposal;
+            @for BoundChange { proposal, after_runs, undone, .. } in &self.bound_changes {
+                @let Proposal { action, from, to, reason, .. } = proposal;
                 tr {
                     td { (after_runs) }
-                    th.name scope="row" { (parameter) }
-                    td { (action) }
+                    th.name scope="row" { (proposal.subject()) }
+                    td { (action) @if *undone { " " small { "undone" } } }
                     td { (listed(from)) }
                     td { (listed(to)) }
                     td.prose { (reason) }
@@ -160,7 +169,11 @@ impl Explain {
         };
         match self.bound_changes.is_empty() {
             true => html! { p.note { "No bound has moved." } },
-            false => table("Changes of bounds", headings(["After runs", "Parameter", "Action", "From", "To", "Why"]), rows),
+            false => table(
+                "Changes of bounds",
+                headings(["After runs", "Parameter", "Action", "From", "To", "Why"]),
+                rows,
+            ),
         }
     }
 }

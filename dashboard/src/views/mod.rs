@@ -27,7 +27,12 @@ pub(crate) trait OfStudy: Serialize + Sized {
 /// A study's name, how far it is, and the ways to its views.
 pub(crate) fn heading(visit: &Visit, study: &Snapshot) -> Markup {
     let Overview { running, failed, .. } = study.overview;
-    let tabs = [("overview", "Overview"), ("schedule", "Schedule"), ("explain", "Explain"), ("runs", "Runs")];
+    let tabs = [
+        ("overview", "Overview"),
+        ("schedule", "Schedule"),
+        ("explain", "Explain"),
+        ("runs", "Runs"),
+    ];
     html! {
         header.study {
             h1 { (study.name()) }

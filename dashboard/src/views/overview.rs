@@ -75,7 +75,8 @@ fn failures(study: &Snapshot) -> Vec<Failure> {
     }
     let mut causes: Vec<_> = causes.into_iter().collect();
     causes.sort_by_key(|&(_, tally)| std::cmp::Reverse(tally));
-    let failure = |(cause, (runs, latest)): (&str, _)| Failure { cause: cause.into(), runs, latest };
+    let failure =
+        |(cause, (runs, latest)): (&str, _)| Failure { cause: cause.into(), runs, latest };
     causes.into_iter().take(ROWS).map(failure).collect()
 }
 
@@ -87,7 +88,8 @@ impl OfStudy for Overview {
             of: runs.len(),
             runs: evenly(&runs, most).into_iter().map(shared).collect(),
         };
-        let best = |wanted: fn(&Run) -> bool| ranked.iter().filter(|r| wanted(r)).map(|r| r.id).collect();
+        let best =
+            |wanted: fn(&Run) -> bool| ranked.iter().filter(|r| wanted(r)).map(|r| r.id).collect();
         let ended = study.runs().filter(|run| run.state.has_ended());
         let mut history = draw(ended.map(|run| run.id).collect(), DOTS);
         history.runs.extend(records.iter().map(|&(id, _)| shared(id)));
@@ -111,7 +113,8 @@ impl OfStudy for Overview {
     fn draw(&self, visit: &Visit, study: &Snapshot) -> Markup {
         let Self { history: dots, learning_curves: curves, parallel_coordinates: lines, .. } = self;
         let direction = study.history.direction;
-        let records: Vec<_> = self.records.iter().map(|&(id, score)| (id.0 as f64, score)).collect();
+        let records: Vec<_> =
+            self.records.iter().map(|&(id, score)| (id.0 as f64, score)).collect();
         let runs = |runs| table::draw(visit, study, ("", false), plain(runs));
         html! {
             (answer(self.summary.as_deref()))

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use dacd_figures::Axis;
 use dacd_protocol::Request;
-use dacd_study::{Config, Exchange, Invalid, Parameter, Report, Run, RunId, Value, limits, readable};
+use dacd_study::{
+    Config, Exchange, Invalid, Parameter, Report, Run, RunId, Value, limits, readable,
+};
 use maud::{Markup, html};
 use serde::Serialize;
 
@@ -43,8 +45,16 @@ struct Course {
     applied: BTreeMap<String, Series<Value>>,
 }
 
-pub(super) fn each_report(source: &dyn Source, study: &str, run: RunId, take: impl FnMut(Exchange)) -> Result<()> {
-    each(|from| inside!(source.ask(Request::Reports { study: study.into(), run, from }), Reports(page) => page), take)
+pub(super) fn each_report(
+    source: &dyn Source,
+    study: &str,
+    run: RunId,
+    take: impl FnMut(Exchange),
+) -> Result<()> {
+    each(
+        |from| inside!(source.ask(Request::Reports { study: study.into(), run, from }), Reports(page) => page),
+        take,
+    )
 }
 
 fn note<T>(all: &mut BTreeMap<String, Series<T>>, name: &str, point: (u64, T)) {
@@ -71,7 +81,11 @@ impl Course {
                 note(&mut course.metrics, name, (step, number));
             }
             for (name, value) in &mut values {
-                note(&mut course.applied, name, (before, applied.get(name).unwrap_or(value).clone()));
+                note(
+                    &mut course.applied,
+                    name,
+                    (before, applied.get(name).unwrap_or(value).clone()),
+                );
                 sent.remove(name).into_iter().for_each(|new| *value = new);
                 note(&mut course.sent, name, (step, value.clone()));
             }
@@ -84,33 +98,54 @@ impl Course {
     }
 
     fn numbers(&self, name: &str, series: &Series<f64>, length: Option<u64>) -> Markup {
-        let points: Vec<_> = series.items().iter().map(|&(step, number)| (step as f64, number)).collect();
+        let points: Vec<_> =
+            series.items().iter().map(|&(step, number)| (step as f64, number)).collect();
         let Some(&(_, latest)) = points.last() else { return html! {} };
-        let plot = Plot::new(self.steps(length), Axis::spanning("", points.iter().map(|point| point.1)));
-        let chart = plot.finish(&in_words(name, &points), plot.line("dynamic", points.iter().copied()));
-        let thinned = (points.len() < series.seen).then(|| format!("{} of {} are drawn.", points.len(), counted(series.seen, "value")));
+        let plot =
+            Plot::new(self.steps(length), Axis::spanning("", points.iter().map(|point| point.1)));
+        let chart =
+            plot.finish(&in_words(name, &points), plot.line("dynamic", points.iter().copied()));
+        let thinned = (points.len() < series.seen)
+            .then(|| format!("{} of {} are drawn.", points.len(), counted(series.seen, "value")));
         card(&format!("{name}: {}", readable(latest)), chart, &[], &thinned.unwrap_or_default())
     }
 
     fn values(&self, name: &str, parameter: &Parameter, length: Option<u64>) -> Markup {
         let [sent, applied] = [&self.sent, &self.applied].map(|all| {
             let points = all.get(name).into_iter().flat_map(Sample::items);
-            let mut points: Vec<_> = points.filter_map(|(step, v)| Some((*step as f64, parameter.number(v)?))).collect();
+            let mut points: Vec<_> =
+                points.filter_map(|(step, v)| Some((*step as f64, parameter.number(v)?))).collect();
             points.extend(self.step.zip(points.last()).map(|(step, last)| (step as f64, last.1)));
             points
         });
-        let plot = Plot::new(self.steps(length), snug("", parameter, sent.iter().chain(&applied).map(|point| point.1)));
+        let plot = Plot::new(
+            self.steps(length),
+            snug("", parameter, sent.iter().chain(&applied).map(|point| point.1)),
+        );
         let marks = html! { (plot.line("applied", stairs(&applied))) (plot.line("dynamic", stairs(&sent))) };
-        let words = format!("{} {}", in_words(&format!("As sent, {name}"), &sent), in_words("As applied, it", &applied));
-        card(name, plot.finish(&words, marks), &[("line dynamic", "sent"), ("line applied", "applied")], "")
+        let words = format!(
+            "{} {}",
+            in_words(&format!("As sent, {name}"), &sent),
+            in_words("As applied, it", &applied)
+        );
+        card(
+            name,
+            plot.finish(&words, marks),
+            &[("line dynamic", "sent"), ("line applied", "applied")],
+            "",
+        )
     }
 }
 
 impl OfStudy for OneRun {
     fn read(visit: &Visit, study: &Snapshot) -> Result<Self> {
-        let id = visit.address.number("run")?.ok_or_else(|| Invalid("run: the address names none".into()))?;
+        let id = visit
+            .address
+            .number("run")?
+            .ok_or_else(|| Invalid("run: the address names none".into()))?;
         let (run, name) = (study.run(RunId(id))?.clone(), study.name().to_string());
-        let dynamic = study.history.space.dynamic().filter_map(|(name, _)| run.config.get_key_value(name));
+        let dynamic =
+            study.history.space.dynamic().filter_map(|(name, _)| run.config.get_key_value(name));
         let values = dynamic.map(|(name, value)| (name.clone(), value.clone())).collect();
         let basis = study.basis((!run.state.has_ended()).then_some(visit.stamp.reports));
         let read = move |source: &dyn Source| Course::read(source, &name, RunId(id), values);
@@ -161,7 +196,9 @@ impl OfStudy for OneRun {
 impl OneRun {
     fn values(&self, study: &Snapshot, length: Option<u64>) -> Markup {
         let (run, course) = (&self.run, self.course.as_deref().filter(|course| course.reports > 0));
-        let latest = |all: &BTreeMap<String, Series<Value>>, name: &str| Some(all.get(name)?.items().last()?.1.clone());
+        let latest = |all: &BTreeMap<String, Series<Value>>, name: &str| {
+            Some(all.get(name)?.items().last()?.1.clone())
+        };
         let rows = html! {
             @for (name, first) in &run.config {
                 @let sent = course.and_then(|course| latest(&course.sent, name));

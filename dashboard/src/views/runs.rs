@@ -38,7 +38,8 @@ fn sorted<'a>(visit: &'a Visit) -> (&'a str, bool) {
 fn filter(runs: &mut Vec<&Run>, columns: &[Column], term: &str) {
     let comparison = || {
         let (name, rest) = term.rsplit_once(['<', '>'])?;
-        let side = if term[name.len()..].starts_with('<') { Ordering::Less } else { Ordering::Greater };
+        let side =
+            if term[name.len()..].starts_with('<') { Ordering::Less } else { Ordering::Greater };
         let column = columns.iter().find(|column| column.label() == name.trim())?;
         let limit: f64 = rest.trim_start_matches('=').trim().parse().ok()?;
         Some((column, side, rest.starts_with('='), limit))
@@ -81,7 +82,8 @@ impl OfStudy for Runs {
     }
 
     fn draw(&self, visit: &Visit, study: &Snapshot) -> Markup {
-        let options = |names: &[&str]| names.iter().map(|&n| (n.into(), n.into())).collect::<Vec<_>>();
+        let options =
+            |names: &[&str]| names.iter().map(|&n| (n.into(), n.into())).collect::<Vec<_>>();
         let fields = html! {
             label.grow {
                 span { "Filter" }
@@ -90,7 +92,12 @@ impl OfStudy for Runs {
             (visit.select(("state", "State"), "any", options(&STATES)))
             (visit.select(("phase", "Phase"), "any", options(&PHASES)))
         };
-        let place = format!("Page {} of {} · {}", self.page, grouped(self.pages), counted(self.matching, "run"));
+        let place = format!(
+            "Page {} of {} · {}",
+            self.page,
+            grouped(self.pages),
+            counted(self.matching, "run")
+        );
         html! {
             @if self.total == 0 {
                 p.empty { "The study has no runs yet." }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use dacd_models::stats;
 use dacd_protocol::{RefusalKind, Request, Stage, Summary};
 use dacd_study::{
-    Phase, PolicyId, Reaction, Role, Run, RunId, Schedule, Selection, Trend, Version, readable, step_at,
+    Phase, PolicyId, Reaction, Role, Run, RunId, Schedule, Selection, Trend, Version, readable,
+    step_at,
 };
 use maud::{Markup, html};
 use serde::Serialize;
@@ -24,7 +25,7 @@ use crate::{Result, Snapshot, Source};
 const OFFERED: usize = 200;
 /// The most runs whose scores are drawn for each side, and the intervals between their points.
 const SCORED: usize = 256;
-const INTERVALS: usize = 40;
+const INTERVALS: u64 = 40;
 
 #[derive(Serialize)]
 pub(crate) struct Schedules {
@@ -61,8 +62,9 @@ fn selection(address: &Address) -> Result<Selection> {
 
 fn scores<'a>(study: &Snapshot, steps: Option<u64>, runs: impl Iterator<Item = &'a Run>) -> Scores {
     let runs: Vec<_> = runs.filter(|run| run.curve.points().len() > 1).take(SCORED).collect();
+    let intervals = steps.map_or(INTERVALS, |steps| steps.clamp(1, INTERVALS));
     let spread = |index| {
-        let progress = index as f64 / INTERVALS as f64;
+        let progress = index as f64 / intervals as f64;
         let at = |run: &&Run| {
             let own = run.instance.as_ref().and_then(|name| study.spec.instances.get(name)?.steps);
             run.curve.at(step_at(progress, own.or(steps).or(run.curve.end())?))
@@ -72,7 +74,7 @@ fn scores<'a>(study: &Snapshot, steps: Option<u64>, runs: impl Iterator<Item = &
         let [low, median, high] = (!scores.is_empty()).then(quantiles)?;
         Some(Spread { progress, low, median, high })
     };
-    Scores { runs: runs.len(), points: (0..=INTERVALS).filter_map(spread).collect() }
+    Scores { runs: runs.len(), points: (0..=intervals).filter_map(spread).collect() }
 }
 
 impl Found {
@@ -87,7 +89,8 @@ impl Found {
         let complete = || study.runs().rev().filter(|run| run.result().is_some()).filter(is_there);
         let is_holding = |id: PolicyId| versions.get(id.0).is_some_and(|v| v.learner.is_none());
         let is_static = |run: &&Run| {
-            let starts_alike = schedule.incumbent.iter().all(|(name, v)| run.config.get(name) == Some(v));
+            let starts_alike =
+                schedule.incumbent.iter().all(|(name, v)| run.config.get(name) == Some(v));
             run.policy.map_or(run.phase == Phase::Confirm, is_holding) && starts_alike
         };
         let is_shown = |run: &&Run| match (select.run, schedule.version) {
@@ -110,11 +113,13 @@ impl Found {
 
         let is_chosen = |v: &Version| Some(v.version) == select.version;
         versions.reverse();
-        versions.sort_by_key(|v| (!is_chosen(v), v.role != Role::Winner, v.role == Role::Candidate));
+        versions
+            .sort_by_key(|v| (!is_chosen(v), v.role != Role::Winner, v.role == Role::Candidate));
         versions.truncate(OFFERED);
         let steered = study.all_runs().rev().filter(|run| run.policy.is_some()).map(|run| run.id);
         let runs = select.run.into_iter().chain(steered.filter(|&id| Some(id) != select.run));
-        let (runs, instances) = (runs.take(OFFERED).collect(), study.spec.instances.keys().cloned().collect());
+        let (runs, instances) =
+            (runs.take(OFFERED).collect(), study.spec.instances.keys().cloned().collect());
         let offered = Offered { versions, instances, runs };
         Ok(Self { schedule, static_scores, dynamic_scores, what_if, offered })
     }
@@ -123,11 +128,13 @@ impl Found {
 impl OfStudy for Schedules {
     fn read(visit: &Visit, study: &Snapshot) -> Result<Self> {
         let select = selection(&visit.address)?;
-        let training = select.run.filter(|&id| study.run(id).is_ok_and(|run| !run.state.has_ended()));
+        let training =
+            select.run.filter(|&id| study.run(id).is_ok_and(|run| !run.state.has_ended()));
         let reports = training.map(|_| visit.stamp.reports);
         let basis = study.basis((study.settled(|_| true), study.overview.phase as u8, reports));
         let (what, own) = (format!("{select:?}"), study.clone());
-        let found = visit.analysis(study, (&what, basis), move |source| Found::read(source, &own, &select))?;
+        let found = visit
+            .analysis(study, (&what, basis), move |source| Found::read(source, &own, &select))?;
         Ok(Self { found, summary: visit.summary(study)? })
     }
 
@@ -145,7 +152,9 @@ impl OfStudy for Schedules {
 
 fn absence(study: &Snapshot) -> &'static str {
     match (study.history.space.dynamic().next(), study.overview.phase) {
-        (None, _) => "No parameter of this study is dynamic, so it has no schedule. Give one dynamic = true to learn how to change it during training.",
+        (None, _) => {
+            "No parameter of this study is dynamic, so it has no schedule. Give one dynamic = true to learn how to change it during training."
+        }
         (_, Stage::Done) => "The study ended without a policy, as none of its control runs worked.",
         _ => "The schedule appears here once the search has ended and a control run is complete.",
     }
@@ -166,19 +175,25 @@ impl Schedules {
     pub fn downloads(&self, visit: &Visit) -> [Option<Address>; 2] {
         let schedule = self.schedule().ok();
         let policy = |version| visit.to("policy.json").with("version", version);
-        [schedule.map(|_| visit.address.at("schedule.csv")), schedule.and_then(|s| s.version).map(policy)]
+        [
+            schedule.map(|_| visit.address.at("schedule.csv")),
+            schedule.and_then(|s| s.version).map(policy),
+        ]
     }
 
     fn draw_found(&self, found: &Found, visit: &Visit, study: &Snapshot) -> Markup {
         let Found { schedule, static_scores, dynamic_scores, what_if, offered } = found;
         let best = self.summary.as_ref().and_then(|summary| summary.best.as_ref());
-        let fixed = best.filter(|_| schedule.incumbent.is_empty()).map_or(&schedule.incumbent, |best| &best.config);
+        let fixed = best
+            .filter(|_| schedule.incumbent.is_empty())
+            .map_or(&schedule.incumbent, |best| &best.config);
         let shown = match (visit.address.text("run"), schedule.version) {
             (Some(_), _) => "this run",
             (None, Some(_)) => "the policy",
             (None, None) => "the policies tried",
         };
-        let arms = [("static", "the static values", static_scores), ("dynamic", shown, dynamic_scores)];
+        let arms =
+            [("static", "the static values", static_scores), ("dynamic", shown, dynamic_scores)];
         let files = [("-schedule.csv", "Download CSV"), ("-policy.json", "Download policy")];
         html! {
             .controls {
@@ -214,7 +229,11 @@ fn choices(visit: &Visit, Offered { versions, instances, runs }: &Offered) -> Ma
             (visit.select(("instance", "Instance"), "all", instances.iter().map(|name| (name.clone(), name.clone()))))
         }
     };
-    let run = visit.select(("run", "Single run"), "none", runs.iter().map(|id| (id.to_string(), format!("run {id}"))));
+    let run = visit.select(
+        ("run", "Single run"),
+        "none",
+        runs.iter().map(|id| (id.to_string(), format!("run {id}"))),
+    );
     // A run has its own version and instance, so choosing in one form clears the other.
     html! { (visit.form(&[], policy)) (visit.form(&[], run)) }
 }
@@ -256,7 +275,8 @@ fn medians(schedule: &Schedule) -> Markup {
 }
 
 fn reactions(schedule: &Schedule) -> Markup {
-    let all = || schedule.reacts_to.iter().flat_map(|(name, all)| all.iter().map(move |one| (name, one)));
+    let all =
+        || schedule.reacts_to.iter().flat_map(|(name, all)| all.iter().map(move |one| (name, one)));
     let rows = html! {
         @for (name, Reaction { metric, strength, trend, .. }) in all() {
             tr {

@@ -41,14 +41,24 @@ impl Studies {
             let measure = || site.source.snapshot(name).map(|s| (s.best_score(), s.seconds_left()));
             let basis = site.source.stamp(Some(name)).records;
             // It fails only if the study has just been deleted.
-            let (best_score, seconds_left) = *site.memo.exact(&format!("listed {name}"), basis, measure).ok()?;
+            let (best_score, seconds_left) =
+                *site.memo.exact(&format!("listed {name}"), basis, measure).ok()?;
             Some(Listed { overview, best_score, seconds_left })
         };
         Ok(Self { studies: all.into_iter().take(PAGE).filter_map(list).collect(), page, has_next })
     }
 
     pub fn draw(&self, visit: &Visit) -> Markup {
-        let columns = ["Study", "Phase", "Progress", "Workers", "Time left", "Failed", "Best run", "Expected score"];
+        let columns = [
+            "Study",
+            "Phase",
+            "Progress",
+            "Workers",
+            "Time left",
+            "Failed",
+            "Best run",
+            "Expected score",
+        ];
         let rows = html! {
             @for Listed { overview, best_score, seconds_left } in &self.studies {
                 tr {

@@ -41,7 +41,8 @@ pub(super) fn columns(study: &Snapshot) -> Vec<Column<'_>> {
         Own("policy", |run| run.policy.map(|policy| Number(policy.0 as f64))),
         Own("cause", |run| run.cause.as_deref().map(gist).and_then(text)),
     ];
-    columns.extend(optional.into_iter().filter(|c| study.all_runs().any(|run| c.cell(run).is_some())));
+    columns
+        .extend(optional.into_iter().filter(|c| study.all_runs().any(|run| c.cell(run).is_some())));
     columns.extend(study.history.space.parameters().keys().map(|name| Column::Parameter(name)));
     columns.push(Own("seconds", |run| Some(Number(run.ended? - run.started))));
     columns.push(Own("seed", |run| Some(Number(run.seed as f64))));

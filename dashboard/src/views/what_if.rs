@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use dacd_policies::{Pilot, Policy};
 use dacd_protocol::Request;
-use dacd_study::{Instance, Metrics, PolicyId, Report, Run, RunId, Schedule, Selection, Value, readable, step_at};
+use dacd_study::{
+    Instance, Metrics, PolicyId, Report, Run, RunId, Schedule, Selection, Value, readable, step_at,
+};
 use maud::{Markup, html};
 use serde::Serialize;
 
@@ -66,7 +68,10 @@ impl Replay {
                 pilot.report(&report.clone().metric(metric, level))?;
             }
             for (name, _) in self.policy.space().dynamic() {
-                parameters.entry(name.clone()).or_default().extend(pilot.config().get(name).cloned());
+                parameters
+                    .entry(name.clone())
+                    .or_default()
+                    .extend(pilot.config().get(name).cloned());
             }
         }
         Ok(Level { level, parameters })
@@ -96,7 +101,8 @@ impl WhatIf {
         run: &Run,
     ) -> Result<Self> {
         let request = Request::Policy { study: study.name().into(), version: Some(version) };
-        let policy: Arc<Policy> = inside!(source.ask(request), Policy { policy, .. } => policy.into())?;
+        let policy: Arc<Policy> =
+            inside!(source.ask(request), Policy { policy, .. } => policy.into())?;
         let (mut reports, mut latest) = (Sample::default(), Metrics::new());
         each_report(source, study.name(), run.id, |exchange| {
             let Report { step, metrics, .. } = exchange.report;
@@ -110,19 +116,29 @@ impl WhatIf {
         let last = reports.items().last().map(|report| report.step);
         let length = instance.steps.or(policy.steps()).or(schedule.steps).or(last).unwrap_or(0);
 
-        let reactions = |metric: &str| schedule.reacts_to.values().flatten().filter(|r| r.metric == metric).collect::<Vec<_>>();
-        let strength = |metric| reactions(metric).iter().map(|reaction| reaction.strength).sum::<f64>();
+        let reactions = |metric: &str| {
+            schedule.reacts_to.values().flatten().filter(|r| r.metric == metric).collect::<Vec<_>>()
+        };
+        let strength =
+            |metric| reactions(metric).iter().map(|reaction| reaction.strength).sum::<f64>();
         let mut watched: Vec<_> = policy.watched().filter(|(_, [low, high])| low < high).collect();
         watched.sort_by(|a, b| strength(b.0).total_cmp(&strength(a.0)));
         let replay = Replay { policy: policy.clone(), instance, reports, length };
         let slider = |(metric, seen): (&str, [f64; 2])| {
             // Its usual range, where that is known, since one spike can stretch all that was seen.
-            let usual = reactions(metric).first().and_then(|r| Some([r.curve.first()?.0, r.curve.last()?.0]));
+            let usual = reactions(metric)
+                .first()
+                .and_then(|r| Some([r.curve.first()?.0, r.curve.last()?.0]));
             let [low, high] = usual.unwrap_or(seen);
-            let level = |index| replay.with(metric, low + (high - low) * index as f64 / STEPS as f64);
-            Ok(Slider { metric: metric.into(), levels: (0..=STEPS).map(level).collect::<Result<_>>()? })
+            let level =
+                |index| replay.with(metric, low + (high - low) * index as f64 / STEPS as f64);
+            Ok(Slider {
+                metric: metric.into(),
+                levels: (0..=STEPS).map(level).collect::<Result<_>>()?,
+            })
         };
-        let mut metrics = watched.into_iter().take(METRICS).map(slider).collect::<Result<Vec<_>>>()?;
+        let mut metrics =
+            watched.into_iter().take(METRICS).map(slider).collect::<Result<Vec<_>>>()?;
         metrics.sort_by_key(|slider| !slider.moves_any());
         Ok(Self { version, run: run.id, metrics })
     }
@@ -153,14 +169,31 @@ impl Slider {
         let quarters = || (0..=INTERVALS).step_by(INTERVALS / 4);
         let labels = quarters().map(|index| format!("{}%", readable(100.0 * share(index))));
         let moved = study.history.space.dynamic();
-        let moved = moved.filter(|(name, _)| self.levels[0].parameters.contains_key(*name) && self.moves(name));
+        let moved = moved
+            .filter(|(name, _)| self.levels[0].parameters.contains_key(*name) && self.moves(name));
         let chart = |(name, parameter): (&String, _)| {
-            let line = |level: &Level| course(parameter, level.parameters[name].iter().enumerate().map(|(i, v)| (share(i), v)));
+            let line = |level: &Level| {
+                course(
+                    parameter,
+                    level.parameters[name].iter().enumerate().map(|(i, v)| (share(i), v)),
+                )
+            };
             let lines: Vec<_> = self.levels.iter().map(line).collect();
-            let plot = Plot::new(training_axis(), snug("", parameter, lines.iter().flatten().map(|point| point.1)));
+            let plot = Plot::new(
+                training_axis(),
+                snug("", parameter, lines.iter().flatten().map(|point| point.1)),
+            );
             let marks = html! { @for (index, line) in lines.into_iter().enumerate() { g data-level=(index) { (plot.line("asked", line)) } } };
-            let words = format!("{name} over training at each level of {}. The table below has its values.", self.metric);
-            card(name, plot.finish(&words, marks), &[("line dynamic", "at this level"), ("line asked", "at the others")], "")
+            let words = format!(
+                "{name} over training at each level of {}. The table below has its values.",
+                self.metric
+            );
+            card(
+                name,
+                plot.finish(&words, marks),
+                &[("line dynamic", "at this level"), ("line asked", "at the others")],
+                "",
+            )
         };
         html! {
             @if !self.moves_any() { p.empty { "This policy does the same at every level of " (self.metric) "." } }
