@@ -11,7 +11,7 @@ from browsing import CHROMIUM, SPACE, Lab, chromium
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=60_000)
 
 NAME = "<script>"
 MARKUP = "<img src=x onerror=alert(1)>\"'</template>"

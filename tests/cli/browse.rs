@@ -62,7 +62,7 @@ fn finished(client: &Client) {
     for run in study.iter() {
         let mut run = run.unwrap();
         let x = run.config()["x"].as_f64().unwrap();
-        (0..3).for_each(|step| drop(run.report(Report::at(step).score(x).metric("m", x)).unwrap()));
+        (0..3).for_each(|step| _ = run.report(Report::at(step).score(x).metric("m", x)).unwrap());
         run.finish(x).unwrap();
     }
 }

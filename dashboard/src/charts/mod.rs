@@ -13,7 +13,7 @@ use dacd_study::{Parameter, readable};
 use maud::{Markup, PreEscaped, html};
 
 /// In pixels. Its lettering can still be read at the width of a phone.
-const SIZE: (u32, u32) = (460, 250);
+const SIZE: (u32, u32) = (420, 230);
 
 pub(crate) type Point = (f64, f64);
 

@@ -77,6 +77,11 @@ impl Column<'_> {
         match self.cell(run) {
             // Seeds are to be copied, so they keep all their digits.
             Some(Cell::Number(_)) if matches!(self, Self::Own("seed", _)) => run.seed.to_string(),
+            // The best scores often agree in four digits, and a report sorts by what it shows.
+            Some(Cell::Number(score)) if matches!(self, Self::Own("score", _)) => {
+                let rounded = format!("{score:.5e}").parse().unwrap_or(score);
+                format!("{rounded:?}").trim_end_matches(".0").into()
+            }
             Some(Cell::Number(number)) => readable(number),
             Some(Cell::Text(text)) => text,
             None => String::new(),
