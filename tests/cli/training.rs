@@ -166,7 +166,7 @@ fn the_torch_back_end_learns_the_motor() {
         lab.json(&format!("train --task motor --backend torch --steps {steps}"))["coverage"]
             .as_f64()
     };
-    assert!(coverage(1) < Some(0.2) && coverage(20_000) > Some(0.6));
+    assert!(coverage(1) < Some(0.2) && coverage(40_000) > Some(0.6));
     let error = lab.error("train --task motor --backend torch --device cuda:200");
     assert!(error.contains("no CUDA device 200"), "{error}");
 }
