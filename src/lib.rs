@@ -31,7 +31,7 @@ use clap::Parser;
 use crate::cli::{Cli, Command};
 pub use crate::compare::{Comparison, compare_studies};
 pub use crate::explain::{Explained, explain_studies};
-pub use crate::train::{Course, Orders, Trained};
+pub use crate::train::{Course, State, Trained};
 
 /// The shell's convention for a command ended by Ctrl-C.
 const INTERRUPTED: u8 = 130;

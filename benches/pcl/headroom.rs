@@ -37,7 +37,10 @@ impl Schedule {
     /// The coverage of one run; 0 if it diverged.
     pub fn train(&self, space: &Space, course: &Course, seed: u64) -> Result<f64> {
         let at = |step: u64| self.at(space, step as f64 / course.steps as f64);
-        Ok(course.train(seed, &at(0), |report| Ok(at(report.step)), || false)?.coverage.max(0.0))
+        Ok(course
+            .train(seed, &at(0), |report, _| Ok(Some(at(report.step))), || false)?
+            .coverage
+            .max(0.0))
     }
 
     /// Searches from the middle of the bounds, with the better half of each generation weighted by

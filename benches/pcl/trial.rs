@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use dacd::Course;
+use dacd::{Course, State};
 use dacd_client::{Client, Instance, Metrics, Report, Run, Stage};
 use dacd_pcl::Task;
 use serde::{Deserialize, Serialize};
@@ -109,9 +109,9 @@ impl Trial<'_> {
     fn train(&self, course: &Course, features: &Metrics, mut run: Run) -> Result<f64> {
         let mut rule = self.entry.rule(course.steps);
         let (seed, first) = (run.seed(), rule(run.config(), &Report::at(0)));
-        let steer = |mut report: Report| {
+        let steer = |mut report: Report, _: &mut dyn State| {
             report.metrics.extend(features.clone());
-            Ok(rule(run.report(report.clone())?, &report))
+            Ok(Some(rule(run.report(report.clone())?, &report)))
         };
         let coverage = course.train(seed, &first, steer, || false)?.coverage;
         run.finish(coverage)?;

@@ -10,6 +10,8 @@ use dacd_client::Run;
 use serde_json::json;
 use uuid::Uuid;
 
+use super::Handover;
+
 const LOG: &str = "output.log";
 const VALUES: &str = "values.json";
 /// Says which run the folder belongs to, for as long as that run may come back.
@@ -19,9 +21,8 @@ fn cannot_write(path: &Path) -> impl FnOnce() -> String {
     move || format!("cannot write {}; --out chooses another folder", path.display())
 }
 
-/// Creates the folder that holds a study's runs. Its path is absolute, since programs change
-/// their directory.
-pub fn for_study(root: &Path, name: &str) -> Result<PathBuf> {
+/// A study's name, made safe as a file's.
+pub fn file_name(name: &str) -> String {
     let is_odd = |c: char| !c.is_alphanumeric() && !"_-.@".contains(c);
     let mut plain = name.replace(is_odd, "_").trim_start_matches('.').to_string();
     if plain != name {
@@ -29,7 +30,13 @@ pub fn for_study(root: &Path, name: &str) -> Result<PathBuf> {
         let digest = Uuid::new_v5(&Uuid::NAMESPACE_OID, name.as_bytes()).as_fields().0;
         plain += &format!("+{digest:08x}");
     }
-    let path = root.join(plain);
+    plain
+}
+
+/// Creates the folder that holds a study's runs. Its path is absolute, since programs change
+/// their directory.
+pub fn for_study(root: &Path, name: &str) -> Result<PathBuf> {
+    let path = root.join(file_name(name));
     fs::create_dir_all(&path).and_then(|()| path.canonicalize()).with_context(cannot_write(&path))
 }
 
@@ -83,9 +90,21 @@ impl RunFolder {
     }
 
     /// Replaces the live values in one step, so that a reader never sees half of them.
-    pub fn publish(&self, run: &Run, reports: u64) -> Result<()> {
-        let values =
-            json!({ "reports": reports, "config": run.config(), "stop": run.should_stop() });
+    pub fn publish(&self, run: &Run, reports: u64, handover: Option<&Handover>) -> Result<()> {
+        let [save, load] = match handover {
+            Some(Handover::Save(path)) => [Some(path), None],
+            Some(Handover::Load(path)) => [None, Some(path)],
+            None => [None, None],
+        }
+        .map(serde_json::to_value);
+        let values = json!({
+            "reports": reports,
+            "config": run.config(),
+            "stop": run.should_stop(),
+            "member": run.is_member(),
+            "save": save.with_context(cannot_write(&self.path))?,
+            "load": load.with_context(cannot_write(&self.path))?,
+        });
         let draft = self.path.join(".values.json");
         fs::write(&draft, format!("{values}\n"))
             .and_then(|()| fs::rename(&draft, self.values_path()))

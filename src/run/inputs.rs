@@ -26,12 +26,16 @@ pub struct Template {
     words: Vec<OsString>,
     /// All that braces may name.
     names: Vec<String>,
+    /// The parameters that some runs do not have.
+    conditional: Vec<String>,
 }
 
 impl Template {
     pub fn new(words: &[OsString], spec: &Spec) -> Result<Self> {
         let names = spec.space.keys().cloned().chain(FACTS.map(Into::into)).collect();
-        let template = Self { words: words.into(), names };
+        let conditional = spec.space.iter().filter(|(_, declared)| !declared.when.is_empty());
+        let conditional = conditional.map(|(name, _)| name.clone()).collect();
+        let template = Self { words: words.into(), names, conditional };
         let braces = words.iter().flat_map(|word| BRACES.captures_iter(word.as_bytes()));
         for name in braces.filter_map(|found| group(&found, "name")) {
             match template.meant(name) {
@@ -94,13 +98,18 @@ impl Template {
         for (name, value) in run.config() {
             let value = OsString::from(exact(value)?);
             values.insert(name, value.clone());
-            // Shells drop variables with other characters. If two names then agree, neither is set.
-            let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-            let variable = variables.entry(format!("DACD_PARAM_{name}"));
+            // If two names give one variable, neither is set.
+            let variable = variables.entry(variable(name));
             variable.and_modify(|taken| *taken = None).or_insert(Some(value));
         }
 
-        let words = self.words.iter().map(|word| self.fill(word.as_bytes(), &values));
+        let mut words: Vec<_> = self.words.iter().map(|word| word.as_bytes()).collect();
+        for name in self.conditional.iter().filter(|name| !run.config().contains_key(*name)) {
+            words = without(&words, name);
+            values.insert(name, OsString::new());
+            variables.entry(variable(name)).or_insert(None);
+        }
+        let words = words.into_iter().map(|word| self.fill(word, &values));
         let words = words.collect::<Result<Vec<_>>>()?;
         let (program, arguments) = words.split_first().context("give a command after --")?;
         let mut command = Command::new(program);
@@ -135,6 +144,33 @@ impl Template {
         }
         Ok(OsString::from_vec(filled.into_owned()))
     }
+}
+
+/// A parameter's variable. Shells drop those with other characters.
+fn variable(name: &str) -> String {
+    format!("DACD_PARAM_{}", name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+}
+
+/// A command without the options that pass a parameter: `--rate {rate}`, `--rate={rate}`,
+/// `rate={rate}` and `-v rate={rate}`.
+fn without<'a>(words: &[&'a [u8]], name: &str) -> Vec<&'a [u8]> {
+    let (braces, mut kept) = (format!("{{{name}}}"), Vec::<&[u8]>::new());
+    let is_key = |key: &[u8]| {
+        str::from_utf8(key).is_ok_and(|key| is_word(key.trim_start_matches(['-', '+'])))
+    };
+    for &word in words {
+        let option = kept.last().filter(|last| last.starts_with(b"-") && is_key(last));
+        match (word.strip_suffix(braces.as_bytes()), option) {
+            (Some([]), Some(_)) => drop(kept.pop()),
+            (Some([key @ .., b'=']), _) if is_key(key) => {
+                let is_its_option =
+                    option.is_some_and(|option| option.len() == 2) && key[0] != b'-';
+                kept.pop_if(|_| is_its_option);
+            }
+            _ => kept.push(word),
+        }
+    }
+    kept
 }
 
 fn group<'a>(found: &Captures<'a>, name: &str) -> Option<&'a str> {

@@ -8,12 +8,12 @@ use anyhow::{Result, anyhow, ensure};
 use dacd_client::{Error, Run};
 use rustix::process::Signal;
 
-use super::Arguments;
 use super::folder::RunFolder;
 use super::halt::Halt;
 use super::lines::{Line, Lines, Tail};
 use super::message::{self, Finish, Message};
 use super::process::{Process, Stream};
+use super::{Arguments, Checkpoints, Handover};
 
 /// How long to read on after the program has exited, for output still passing through a `tee`.
 const LINGER: Duration = Duration::from_secs(1);
@@ -41,15 +41,18 @@ pub fn launch(
     command: Command,
     run: &mut Run,
     folder: &mut RunFolder,
+    checkpoints: &Checkpoints,
     arguments: &Arguments,
     halt: &Halt,
 ) -> Result<Outcome> {
     folder.log_start(&command)?;
-    folder.publish(run, 0)?;
+    folder.publish(run, 0, None)?;
     let mut launch = Launch {
         process: Process::start(command)?,
         run,
         folder,
+        checkpoints,
+        handover: None,
         stdout: Lines::default(),
         stderr: Tail::new(STDERR_BYTES),
         reports: 0,
@@ -77,7 +80,12 @@ pub fn launch(
         (None, _) => launch.score(),
     };
     Ok(match finish {
-        Ok(finish) => Outcome::Scored(finish),
+        Ok(finish) => {
+            if finish.score.is_finite() && !launch.run.should_stop() {
+                launch.checkpointed()?;
+            }
+            Outcome::Scored(finish)
+        }
         Err(_) if launch.run.should_stop() => {
             let reported = launch.last_score.map(|score| Finish { score, reward: None });
             launch.finish.or(reported).map_or(Outcome::Stopped, Outcome::Scored)
@@ -90,6 +98,9 @@ struct Launch<'a> {
     process: Process,
     run: &'a mut Run,
     folder: &'a mut RunFolder,
+    checkpoints: &'a Checkpoints,
+    /// What the last answer told it to do, until it has done so.
+    handover: Option<Handover>,
     stdout: Lines,
     stderr: Tail,
     reports: u64,
@@ -177,8 +188,10 @@ impl Launch<'_> {
         });
         match message {
             Ok(None) => {}
+            Ok(Some(Message::Checkpointed)) => self.checkpointed()?,
             Ok(Some(Message::Finish(finish))) => self.finish = Some(finish),
             Ok(Some(Message::Report(report))) => {
+                self.checkpointed()?;
                 self.reports_after_stop += u64::from(self.run.should_stop());
                 self.last_score = report.score.or(self.last_score);
                 match self.run.report(report) {
@@ -188,7 +201,8 @@ impl Launch<'_> {
                     told => told.map(drop)?,
                 }
                 self.reports += 1;
-                self.folder.publish(self.run, self.reports)?;
+                self.handover = self.checkpoints.handover(self.run)?;
+                self.folder.publish(self.run, self.reports, self.handover.as_ref())?;
             }
             Err(error) => {
                 self.failure.get_or_insert(format!("it printed {}, but {error:#}", line.quoted()));
@@ -196,6 +210,19 @@ impl Launch<'_> {
         }
         self.last_line = Some(line);
         Ok(())
+    }
+
+    /// Tells the daemon that the program has done what the last answer said.
+    fn checkpointed(&mut self) -> Result<()> {
+        if let Some(Handover::Save(path)) = self.handover.take() {
+            ensure!(
+                path.exists(),
+                "the program went on without saving its state in {}; a member of a population has \
+                 to wait for each answer in $DACD_VALUES, and do what `save` and `load` say there",
+                path.display()
+            );
+        }
+        Ok(self.run.checkpointed()?)
     }
 
     fn score(&self) -> Result<Finish, String> {

@@ -11,13 +11,15 @@ use super::lines::Line;
 
 /// It may follow anything, such as a logger's prefix or a progress bar that left its line open.
 static MARKER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"dacd: ?(report|finish)(?:\s(.*)|$)").expect("the pattern is valid")
+    Regex::new(r"dacd: ?(report|finish|checkpointed)(?:\s(.*)|$)").expect("the pattern is valid")
 });
 
 #[derive(Debug)]
 pub enum Message {
     Report(Report),
     Finish(Finish),
+    /// It has saved or loaded the checkpoint that it was told to.
+    Checkpointed,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -31,6 +33,9 @@ pub fn parse(line: &Line, config: &Config) -> Result<Option<Message>> {
     let Some(found) = line.frames().find_map(|frame| MARKER.captures(frame)) else {
         return Ok(None);
     };
+    if &found[1] == "checkpointed" {
+        return Ok(Some(Message::Checkpointed));
+    }
     let mut fields = Fields::split(found.get(2).map_or("", |rest| rest.as_str()))?;
     let (score, reward) = (fields.number("score")?, fields.number("reward")?);
     if &found[1] == "finish" {

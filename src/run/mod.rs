@@ -1,5 +1,6 @@
 //! `dacd run`: it works for a study by starting a program for each run, so the program needs no client.
 
+mod checkpoints;
 mod crashes;
 mod folder;
 mod halt;
@@ -20,7 +21,9 @@ use clap::{Args, value_parser};
 use dacd_client::{Overview, Stage, Study, Summary};
 use dacd_daemon::Folder;
 
+pub use self::checkpoints::{Checkpoints, Handover, Unusable};
 use self::crashes::Crashes;
+pub use self::folder::file_name;
 use self::halt::Halt;
 use self::inputs::Template;
 use self::worker::Worker;
@@ -110,11 +113,15 @@ fn complete(
     }
 
     let crashes = Crashes::new(arguments.crashes);
-    let worker = Worker { arguments, template, folder, halt, crashes: &crashes };
+    let checkpoints = Checkpoints::new(folder.join("checkpoints"), "--out");
+    let worker = Worker { arguments, template, folder, checkpoints, halt, crashes: &crashes };
     work(&worker, study, Progress::new(&overview));
     halt.result()?;
 
     let summary = study.summary()?;
+    if summary.overview.phase == Stage::Done {
+        worker.checkpoints.clear();
+    }
     if let Some((count, cause)) = crashes.unbroken() {
         let advice = match (summary.overview.phase, &summary.best) {
             (Stage::Done, Some(_)) => return Ok(summary),

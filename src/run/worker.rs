@@ -6,19 +6,20 @@ use std::sync::mpsc::Sender;
 use anyhow::Result;
 use dacd_client::{Error, Run, Study};
 
-use super::Arguments;
 use super::crashes::{Crashes, Permit};
 use super::folder::RunFolder;
 use super::halt::Halt;
 use super::inputs::Template;
 use super::launch::{Outcome, launch};
 use super::message::Finish;
+use super::{Arguments, Checkpoints};
 
 pub struct Worker<'a> {
     pub arguments: &'a Arguments,
     pub template: &'a Template,
     /// The study's folder, which holds one for each run.
     pub folder: PathBuf,
+    pub checkpoints: Checkpoints,
     pub halt: &'a Halt,
     pub crashes: &'a Crashes,
 }
@@ -41,7 +42,8 @@ impl Worker<'_> {
     fn attempt(&self, run: &mut Run) -> Result<(RunFolder, Outcome)> {
         let mut folder = RunFolder::open(&self.folder, run)?;
         let command = self.template.command(run, &folder)?;
-        let outcome = launch(command, run, &mut folder, self.arguments, self.halt)?;
+        let outcome =
+            launch(command, run, &mut folder, &self.checkpoints, self.arguments, self.halt)?;
         folder.close();
         Ok((folder, outcome))
     }

@@ -1,12 +1,12 @@
 //! One run of the built-in trainer, steered from outside: report, take the values that come back,
 //! train on.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
 use dacd_client::{Config, Error, Report};
-use dacd_pcl::{Cpu, Episode, Network, Settings, Streams, Task, Trainer};
+use dacd_pcl::{CheckpointError, Cpu, Episode, Network, Settings, Streams, Task, Trainer};
 use serde::Serialize;
 
 use super::backend::Backend;
@@ -53,22 +53,21 @@ impl Trained {
     }
 }
 
-/// The answer to a report.
-#[derive(Debug, Default)]
-pub struct Orders {
-    /// The values to go on with.
-    pub values: Config,
-    /// Where to save the run first.
-    pub save: Option<PathBuf>,
-    /// Another run's checkpoint to go on from.
-    pub load: Option<PathBuf>,
-    /// Whether to end here, with the score so far.
-    pub stop: bool,
+/// All that a run has learned, on whichever back end.
+pub trait State {
+    /// Writes it to a file.
+    fn save(&self, path: &Path) -> Result<(), CheckpointError>;
+    /// Takes another run's, but keeps its own random streams.
+    fn load(&mut self, path: &Path) -> Result<(), CheckpointError>;
 }
 
-impl From<Config> for Orders {
-    fn from(values: Config) -> Self {
-        Self { values, ..Self::default() }
+impl<N: Network> State for Trainer<N> {
+    fn save(&self, path: &Path) -> Result<(), CheckpointError> {
+        Trainer::save(self, path)
+    }
+
+    fn load(&mut self, path: &Path) -> Result<(), CheckpointError> {
+        Trainer::load(self, path, Streams::Own)
     }
 }
 
@@ -93,6 +92,15 @@ impl Course {
         Self { task, settings, steps, backend: Backend::Cpu, reports, reports_per_score }
     }
 
+    /// The same for a member of a population, which scores at least at each generation's end.
+    pub(super) fn in_generations(&self, generations: u64) -> Self {
+        Self {
+            reports: REPORTS.next_multiple_of(generations),
+            reports_per_score: 1,
+            ..self.clone()
+        }
+    }
+
     /// The trainer's settings for these values, and those of them that apply in another form.
     fn settings_for(&self, values: &Config) -> Result<(Settings, Config)> {
         let mut settings = settings::with(self.settings.clone(), values)?;
@@ -100,15 +108,15 @@ impl Course {
         Ok((settings, applied))
     }
 
-    /// Trains from the `first` values, and then as `steer` says for each report.
-    pub fn train<O: Into<Orders>>(
+    /// Trains from the `first` values, and then with those that `steer` gives for each report. If
+    /// it gives none, the run ends there, with its score so far.
+    pub fn train(
         &self,
         seed: u64,
         first: &Config,
-        mut steer: impl FnMut(Report) -> Result<O>,
+        steer: impl FnMut(Report, &mut dyn State) -> Result<Option<Config>>,
         is_interrupted: impl Fn() -> bool,
     ) -> Result<Trained> {
-        let steer = |report| steer(report).map(O::into);
         match self.backend {
             Backend::Cpu => {
                 self.train_on::<Cpu>(Default::default(), seed, first, steer, is_interrupted)
@@ -125,7 +133,7 @@ impl Course {
         device: N::Device,
         seed: u64,
         first: &Config,
-        mut steer: impl FnMut(Report) -> Result<Orders>,
+        mut steer: impl FnMut(Report, &mut dyn State) -> Result<Option<Config>>,
         is_interrupted: impl Fn() -> bool,
     ) -> Result<Trained> {
         let began = Instant::now();
@@ -135,21 +143,12 @@ impl Course {
             let is_scored = index > 0 && index % self.reports_per_score == 0;
             let (step, score) = (trainer.steps(), is_scored.then(|| trainer.evaluate()));
             let metrics = trainer.metrics().into_iter().map(|(name, value)| (name.into(), value));
-            let orders =
-                steer(Report { step, score, reward: None, metrics: metrics.collect(), applied })?;
-            if orders.stop {
-                break;
-            }
-            if let Some(path) = &orders.save {
-                trainer.save(path)?;
-            }
-            if let Some(path) = &orders.load {
-                trainer.load(path, Streams::Own)?;
-            }
-            (settings, applied) = self.settings_for(&orders.values)?;
+            let report = Report { step, score, reward: None, metrics: metrics.collect(), applied };
+            let Some(values) = steer(report, &mut trainer)? else { break };
+            (settings, applied) = self.settings_for(&values)?;
             trainer.apply(&settings)?;
-            let until =
-                (u128::from(self.steps) * u128::from(index + 1) / u128::from(self.reports)) as u64;
+            let until = (u128::from(self.steps) * u128::from(index + 1))
+                .div_ceil(self.reports.into()) as u64;
             while trainer.steps() < until {
                 if is_interrupted() {
                     return Err(Error::Interrupted.into());

@@ -11,16 +11,17 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use dacd_client::{Config, Instance, Metrics, Pilot, Policy, Report};
+use dacd_client::{Config, Instance, Metrics, Overview, Pilot, Policy};
 use dacd_pcl::Task;
 use dacd_study::Space;
 
 pub use self::arguments::Train;
 use self::backend::Backend;
-pub use self::course::{Course, Orders, Trained};
+pub use self::course::{Course, State, Trained};
 use self::drawing::Drawing;
 use self::worker::Worker;
 use crate::cli::Common;
+use crate::run::Checkpoints;
 use crate::stop::Stop;
 use crate::text;
 
@@ -71,6 +72,16 @@ fn instance_task(name: &str) -> Result<Task> {
     })
 }
 
+/// The study's own folder among the checkpoints. Its time of creation tells it from a study of the
+/// same name in another history, and does not depend on how a worker reaches the daemon.
+fn checkpoints(arguments: &Train, study: &Overview) -> Result<Checkpoints> {
+    let state = || dirs::state_dir().or_else(dirs::data_local_dir);
+    let root = arguments.checkpoints.clone().or_else(|| Some(state()?.join("dacd/checkpoints")));
+    let root = root.context("there is no home folder; give --checkpoints")?;
+    let own = format!("{}-{:.6}", crate::run::file_name(&study.name), study.created);
+    Ok(Checkpoints::new(root.join(own), "--checkpoints"))
+}
+
 /// The command line, read and checked.
 struct Job<'a> {
     common: &'a Common,
@@ -108,7 +119,7 @@ impl Job<'_> {
             return self.present(&course.train(
                 seed,
                 &Config::new(),
-                |_| Ok(Config::new()),
+                |_, _| Ok(Some(Config::new())),
                 || false,
             )?);
         };
@@ -118,7 +129,7 @@ impl Job<'_> {
         let mut pilot =
             Pilot::new(policy, Instance { features: self.features.clone(), steps, test: false })?;
         let first = pilot.config().clone();
-        let steer = |report: Report| Ok(pilot.report(&report)?.clone());
+        let steer = |report, _: &mut dyn State| Ok(Some(pilot.report(&report)?.clone()));
         self.present(&course.train(seed, &first, steer, || false)?)
     }
 
@@ -176,7 +187,9 @@ impl Job<'_> {
                 .map(|name| course(instance_task(name)?, Some(name)))
                 .collect::<Result<_>>()?
         };
-        let worker = Worker { courses, features: self.features.clone(), stop };
+        let checkpoints = checkpoints(arguments, &summary.overview)?;
+        let (features, generations) = (self.features.clone(), summary.spec.generations);
+        let worker = Worker { courses, features, generations, checkpoints, stop };
         if arguments.deploy {
             let run = study.deploy_on(instance.map(String::as_str), arguments.seed.unwrap_or(0))?;
             return self.present(&worker.train(run)??);
@@ -188,6 +201,7 @@ impl Job<'_> {
                 tracing::warn!("run {id} gave no score: {error:#}");
             }
         }
+        worker.checkpoints.clear();
         common.print(&study.summary()?, text::summary)
     }
 }

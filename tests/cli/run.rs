@@ -345,3 +345,56 @@ fn a_stopped_program_finishes_with_its_own_score_or_else_the_last_it_reported() 
         );
     }
 }
+
+const POPULATION: &str = "runs = 24\nsteps = 4\nlearner = 'pbt'\ngenerations = 4
+    space.x = { low = 0.0, high = 1.0, dynamic = true }";
+
+/// Its state is a number that grows by `x` in each step. It logs what it saves and loads.
+const MEMBER: &str = r#"
+    field() { sed -n "s/.*\"$1\":\"\{0,1\}\([^\",}]*\).*/\1/p" "$DACD_VALUES"; }
+    state=0
+    for step in 0 1 2 3; do
+        echo "dacd:report step=$step score=$state"
+        until [ "$(field reports)" = $((step + 1)) ]; do sleep 0.005; done
+        save=$(field save) load=$(field load)
+        if [ "$save" != null ] && [ -z "$FORGET" ]; then
+            echo $state > "$save"; echo "$step $state $(field member)" >> saved
+            [ $step = 2 ] && echo dacd:checkpointed
+        fi
+        if [ "$load" != null ]; then
+            state=$(cat "$load"); echo "$step $state $(field member)" >> loaded
+        fi
+        state=$(awk "BEGIN { print $state + $(field x) }")
+    done
+    echo $state"#;
+
+#[test]
+fn members_load_what_others_saved_at_the_same_step() {
+    let lab = lab_with(POPULATION, MEMBER);
+    lab.text(&format!("{RUN} --workers 3 {SCRIPT}"));
+    let [saved, loaded] = ["saved", "loaded"].map(|log| read(lab.path(log)));
+    assert!(loaded.lines().all(|line| line.ends_with("true") && saved.lines().any(|l| l == line)));
+    assert_eq!(count(&lab.json("runs s"), "failed"), 0);
+    assert!(!lab.data().join("output/s/checkpoints").exists());
+}
+
+#[test]
+fn a_program_that_does_not_save_is_told_so_and_spends_no_member() {
+    let lab = lab_with(POPULATION, MEMBER);
+    let error = lab.error(&format!("{RUN} -- env FORGET=1 sh script.sh"));
+    assert!(error.contains("went on without saving"), "{error}");
+    assert_eq!(["interrupted", "failed"].map(|state| count(&lab.json("runs s"), state)), [1, 0]);
+    lab.text(&format!("{RUN} {SCRIPT}"));
+}
+
+#[test]
+fn options_for_an_inactive_parameter_are_left_out() {
+    let keys = "runs = 2\nsampler = 'grid'\nspace.kind = { choices = ['a', 'b'] }
+        space.m = { choices = [7], when = { kind = 'a' } }";
+    let lab = lab_with(keys, r#"printf '%s,' "$@" "${DACD_PARAM_m-unset}" > $1; echo 1"#);
+    lab.text(&format!(
+        "{RUN} {SCRIPT} {{kind}} {{m}} --m {{m}} -q --m={{m}} x opt.m={{m}} -v m={{m}} x{{m}}"
+    ));
+    assert_eq!(read(lab.path("a")), "a,7,--m,7,-q,--m=7,x,opt.m=7,-v,m=7,x7,7,");
+    assert_eq!(read(lab.path("b")), "b,,-q,x,x,unset,");
+}

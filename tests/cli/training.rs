@@ -170,3 +170,49 @@ fn the_torch_back_end_learns_the_motor() {
     let error = lab.error("train --task motor --backend torch --device cuda:200");
     assert!(error.contains("no CUDA device 200"), "{error}");
 }
+
+/// A study of 4 search runs, a population of 8, and 4 test runs.
+fn population() -> Lab {
+    let lab = Lab::new();
+    let keys =
+        "learner = 'pbt'\ngenerations = 3\nshares = { search = 1, control = 2, confirm = 1 }";
+    lab.create(&format!("{}\n{keys}", trainer_study(16).replace("1500", "3000")));
+    lab
+}
+
+#[test]
+fn members_in_two_processes_go_on_from_each_others_checkpoints_which_are_then_removed() {
+    let lab = population();
+    let _daemon = lab.serve();
+    let mut other =
+        lab.spawn(&format!("train --task large --study quick --endpoint {}", lab.endpoint()));
+    lab.text("train --task large --study quick");
+    assert_eq!((other.exit_code(), count(&lab.json("runs quick"), "complete")), (Some(0), 16));
+
+    let study = lab.client().join("quick").unwrap();
+    let (runs, mut loads) = (study.runs().unwrap(), 0);
+    for member in runs.iter().filter(|run| !run.generations.is_empty()) {
+        let reports = study.reports(member.id).unwrap();
+        assert!(reports.len() == 21 && reports[1..].iter().all(|sent| sent.report.score.is_some()));
+        assert!(member.generations.iter().all(|generation| generation.step % 1000 == 0));
+        loads += member.generations.iter().filter(|generation| generation.loaded.is_some()).count();
+    }
+    assert!(loads > 0);
+    assert_eq!(std::fs::read_dir(lab.path("state/dacd/checkpoints")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_checkpoint_folder_that_does_not_serve_stops_the_worker_and_spends_no_run() {
+    let lab = population();
+    let error = lab.error("train --task large --study quick --checkpoints study.toml");
+    assert!(
+        error.contains("cannot create study.toml") && error.contains("--checkpoints"),
+        "{error}"
+    );
+    assert_eq!(
+        ["interrupted", "failed"].map(|state| count(&lab.json("runs quick"), state)),
+        [1, 0]
+    );
+    lab.text("train --task large --study quick --checkpoints shared");
+    assert_eq!(count(&lab.json("runs quick"), "complete"), 16);
+}
