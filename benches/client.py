@@ -45,7 +45,7 @@ def dacd_study(folder: Path, seed: int) -> float:
     """Every run comes from TPE, and all refinements and the final fit are counted."""
     with dacd.local(folder / "studies") as client:
         shares = {"search": 1, "control": 0, "confirm": 0}
-        study = client.study(str(seed), SPACE, runs=RUNS, seed=seed, shares=shares)
+        study = client.study(str(seed), SPACE, runs=RUNS, seed=seed, shares=shares, sampler="tpe")
 
         def work() -> None:
             for run in study:

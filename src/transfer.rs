@@ -1,11 +1,14 @@
 //! `dacd import` and `dacd export`.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use dacd_client::{Direction, PastRun, RunState, Spec};
+use dacd_client::{Client, Direction, Error, PastRun, RunState, Spec, Study};
+use dacd_study::Space;
 use dacd_transfer::{Found, Hints};
+use serde::Serialize;
 use serde::de::{Deserialize, IntoDeserializer, value};
 use serde_json::json;
 
@@ -61,63 +64,80 @@ enum Format {
     Jsonl,
 }
 
-pub fn import(common: &Common, arguments: Import) -> Result<()> {
-    let Import { file, study, objective, direction, from_study, parameters, any_length } =
-        arguments;
-    let client = common.connect_or_create()?;
+/// What an import did.
+#[derive(Debug, Serialize)]
+pub struct Imported {
+    study: String,
+    added: usize,
+    known: usize,
+    unfinished: usize,
+    outside: usize,
+    space: Space,
+    inferred: BTreeSet<String>,
+    /// What was read, in words.
+    #[serde(skip)]
+    read: String,
+}
+
+/// Adds the history in a file to a study, which is created if there is none.
+pub fn import_history(client: &Client, file: &Path, study: String, mut hints: Hints) -> Result<Imported, Error> {
     let exists = client.studies()?.iter().any(|other| other.name == study);
     let earlier = exists.then(|| client.join(&study)?.summary()).transpose()?;
-    let direction = direction.or(earlier.as_ref().map(|summary| summary.spec.direction));
-    let hints = Hints { objective, direction, from_study, parameters, any_length };
-    let Found { source, spec, mut inferred, mut runs, unfinished } =
-        dacd_transfer::read(&file, &hints)?;
+    hints.direction = hints.direction.or(earlier.as_ref().map(|summary| summary.spec.direction));
+    let Found { source, spec, mut inferred, mut runs, unfinished } = dacd_transfer::read(file, &hints)?;
     let spec = Spec { name: study.clone(), ..spec };
     let space = earlier.map_or_else(|| spec.check(), |summary| Ok(summary.space))?;
     inferred.retain(|_| !exists);
     runs.iter_mut().for_each(|past| space.retype(&mut past.run.config));
 
     let states = [RunState::Complete, RunState::Failed, RunState::Stopped, RunState::Lost];
-    let states =
-        states.map(|state| (state, runs.iter().filter(|past| past.run.state == state).count()));
+    let states = states.map(|state| (state, runs.iter().filter(|past| past.run.state == state).count()));
+    let states = states.iter().filter(|(_, count)| *count > 0);
+    let states: Vec<_> = states.map(|(state, count)| format!("{count} {state}")).collect();
     let is_outside = |past: &&PastRun| {
         past.run.state == RunState::Complete && !space.allows(&space.completed(&past.run.config))
     };
     let (found, outside) = (runs.len(), runs.iter().filter(is_outside).count());
-    let added = client.import(&spec, runs)?;
-    let result = json!({ "study": study, "added": added, "known": found - added, "unfinished": unfinished,
-        "outside": outside, "space": space, "inferred": inferred });
-    let states = states.iter().filter(|(_, count)| *count > 0);
-    let states: Vec<_> = states.map(|(state, count)| format!("{count} {state}")).collect();
-    let mut said = format!("Read {source}: {}. Added {added} to {study}.\n", states.join(", "));
+    let (added, read) = (client.import(&spec, runs)?, format!("{source}: {}", states.join(", ")));
+    Ok(Imported { study, added, known: found - added, unfinished, outside, space, inferred, read })
+}
+
+pub fn import(common: &Common, arguments: Import) -> Result<()> {
+    let Import { file, study, objective, direction, from_study, parameters, any_length } = arguments;
+    let hints = Hints { objective, direction, from_study, parameters, any_length };
+    let imported = import_history(&common.connect_or_create()?, &file, study, hints)?;
+    let Imported { study, added, known, unfinished, outside, space, inferred, read } = &imported;
+    let mut said = format!("Read {read}. Added {added} to {study}.\n");
     for (count, note) in [
-        (found - added, "were there already"),
+        (known, "were there already"),
         (unfinished, "had not ended, and were left out"),
         (outside, "lie outside the space. They inform the models, but are never recommended"),
     ] {
-        said.extend((count > 0).then(|| format!("{count} {note}.\n")));
+        said.extend((*count > 0).then(|| format!("{count} {note}.\n")));
     }
-    let next = common.command_line(&["explain", &study]);
-    common.print(&result, |_| format!("{said}\n{}\nNext: {next}", text::space(&space, &inferred)))
+    let next = common.command_line(&["explain", study]);
+    common.print(&imported, |_| format!("{said}\n{}\nNext: {next}", text::space(space, inferred)))
+}
+
+/// A study's runs as CSV, or with `reports` as JSON lines, and how many they are.
+pub fn export_history(study: &Study, reports: bool) -> Result<(Vec<u8>, u64), Error> {
+    let (spec, runs) = (study.summary()?.spec, study.runs()?);
+    let count = runs.len() as u64;
+    if !reports {
+        return Ok((dacd_transfer::to_csv(&spec, &runs)?, count));
+    }
+    let whole = runs.into_iter().map(|run| Ok(PastRun { reports: study.reports(run.id)?, run }));
+    Ok((dacd_transfer::to_json_lines(&spec, &whole.collect::<Result<Vec<_>, Error>>()?), count))
 }
 
 pub fn export(common: &Common, Export { study, out, format }: Export) -> Result<()> {
-    let study = common.connect()?.join(&study)?;
     let is_named_so = out
         .as_ref()
         .and_then(|out| out.extension())
         .is_some_and(|end| end == "jsonl" || end == "json");
-    let usual =
-        if is_named_so || (common.json && out.is_none()) { Format::Jsonl } else { Format::Csv };
-    let (spec, runs) = (study.summary()?.spec, study.runs()?);
-    let count = runs.len() as u64;
-    let bytes = match format.unwrap_or(usual) {
-        Format::Csv => dacd_transfer::to_csv(&spec, &runs)?,
-        Format::Jsonl => {
-            let whole =
-                runs.into_iter().map(|run| Ok(PastRun { reports: study.reports(run.id)?, run }));
-            dacd_transfer::to_json_lines(&spec, &whole.collect::<Result<Vec<_>>>()?)
-        }
-    };
+    let usual = is_named_so || (common.json && out.is_none());
+    let reports = format.map_or(usual, |format| format == Format::Jsonl);
+    let (bytes, count) = export_history(&common.connect()?.join(&study)?, reports)?;
     let Some(out) = out else { return emit(&bytes) };
     std::fs::write(&out, bytes).with_context(|| out.display().to_string())?;
     common.print(&json!({ "file": out, "runs": count }), |_| {

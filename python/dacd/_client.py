@@ -6,7 +6,7 @@ import atexit
 import os
 import sys
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from dacd import _native
@@ -54,7 +54,7 @@ class Client:
                 raise InvalidError("give the space too, or only the name to join a study as it is")
             return Study(self, self._native.join(name), name)
         spec = {key: plain(value, key) for key, value in {"space": space, **keys}.items()}
-        for key in ("runs", "steps", "seed"):
+        for key in ("runs", "steps", "seed", "seeds", "generations"):
             if spec.get(key) is not None:
                 spec[key] = count(spec[key], key)
         return Study(self, self._native.open_study({"name": name, **spec}, update), name)
@@ -62,6 +62,31 @@ class Client:
     def studies(self) -> list[dict[str, Any]]:
         """How far each study is."""
         return self._native.studies()
+
+    def import_history(
+        self,
+        path: str | os.PathLike[str],
+        study: str,
+        *,
+        objective: str | None = None,
+        direction: str | None = None,
+        from_study: str | None = None,
+        parameters: Sequence[str] = (),
+        any_length: bool = False,
+    ) -> dict[str, Any]:
+        """Adds another tuner's history to a study, as `dacd import` does, and says what it did."""
+        hints = {
+            "objective": objective,
+            "direction": direction,
+            "from_study": from_study,
+            "parameters": [parameters] if isinstance(parameters, str) else list(parameters),
+            "any_length": any_length,
+        }
+        return self._native.import_history(os.fspath(path), study, hints)
+
+    def compare(self, *names: str) -> dict[str, Any]:
+        """Studies side by side, as `dacd compare --json` gives them."""
+        return self._native.compare(list(names))
 
     def status(self) -> dict[str, Any]:
         """How the daemon is doing, as `dacd status --json` gives it."""

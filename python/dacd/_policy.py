@@ -53,6 +53,7 @@ class Policy:
             "policy": None,
             "config": pilot.config(),
             "dynamic": dynamic,
+            "member": False,
             "resumed": False,
         }
         return Run(None, _Unrecorded(pilot, assignment))
@@ -78,8 +79,11 @@ class _Unrecorded:
     def assignment(self) -> dict[str, Any]:
         return self._assignment
 
-    def report(self, report: object) -> tuple[dict[str, Any], bool]:
-        return self._pilot.report(report), False
+    def report(self, report: object) -> tuple[dict[str, Any], bool, None]:
+        return self._pilot.report(report), False, None
+
+    def checkpointed(self) -> None:
+        pass
 
     def finish(self, score: float, reward: float | None) -> None:
         pass

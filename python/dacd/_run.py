@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NoReturn, SupportsFloat
 
@@ -44,8 +44,10 @@ class Run:
     """The names of the parameters that may change while it trains."""
     resumed: bool
     """Whether it was started before, so that there may be a checkpoint to load."""
+    member: bool
+    """Whether it trains in a population, and so needs `checkpoints` and a score in its reports."""
     should_stop: bool
-    """Whether the daemon has no more use for it."""
+    """Whether the daemon has no more use for it. If so, `finish` it with its score so far."""
 
     def __init__(self, client: Client | None, native: _native.Run | _Unrecorded) -> None:
         self._client = client
@@ -63,7 +65,9 @@ class Run:
         self.config = assignment["config"]
         self.dynamic = frozenset(assignment["dynamic"])
         self.resumed = assignment["resumed"]
+        self.member = assignment["member"]
         self.should_stop = False
+        self._handlers: dict[str, Callable[[str], object]] = {}
         if client is not None:
             client._runs.add(self)
 
@@ -71,6 +75,14 @@ class Run:
     def signalled(self) -> str | None:
         """`"Ctrl-C"` or `"SIGTERM"`, if one has come inside the `with` block."""
         return None if self._signals is None else self._signals.seen
+
+    def checkpoints(self, save: Callable[[str], object], load: Callable[[str], object]) -> None:
+        """Says how to save the agent's whole state under a name, and how to take over a saved one.
+
+        In population training `report` calls them. A name is safe as a file's, and what is saved
+        must be readable by every worker.
+        """
+        self._handlers = {"save": save, "load": load}
 
     def report(
         self,
@@ -99,7 +111,14 @@ class Run:
             },
             "applied": plain(applied or {}, "applied"),
         }
-        values, self.should_stop = self._native.report(report)
+        values, self.should_stop, checkpoint = self._native.report(report)
+        for action, name in (checkpoint or {}).items():
+            if not self._handlers:
+                raise InvalidError(
+                    "this run trains in a population; call run.checkpoints(save, load) first"
+                )
+            self._handlers[action](name)
+            self._native.checkpointed()
         self.config = dict(values)
         return values
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dacd import _native
@@ -21,6 +22,8 @@ class Best(NamedTuple):
     score: float
     """Their expected score: a model's estimate or, if `confirmed`, the mean on test seeds."""
     confirmed: bool
+    ci: tuple[float, float] | None
+    """The 95% interval of the score, if there are enough runs for one."""
 
 
 class Study:
@@ -66,6 +69,10 @@ class Study:
         """Adds runs to the budget."""
         self._native.intervene({"extend": {"runs": count(runs, "runs")}})
 
+    def enqueue(self, values: Mapping[str, Any]) -> None:
+        """Has the search try these values next. It chooses any that are left out."""
+        self._native.intervene({"enqueue": {"values": plain(values, "values")}})
+
     def stop(self, run_id: int) -> None:
         """Ends a run. Its `should_stop` is true from its next report on."""
         self._native.intervene({"stop": {"run": count(run_id, "run_id")}})
@@ -110,9 +117,34 @@ class Study:
         """Which parameters matter, as `dacd explain --json` gives it."""
         return self._native.explain()
 
+    def examine(
+        self,
+        out: str | os.PathLike[str] | None = None,
+        *,
+        above: float | None = None,
+        pairs: Sequence[tuple[str, str]] = (),
+        pool: Sequence[Study] = (),
+    ) -> dict[str, Any]:
+        """Every analysis as data, and with `out` as figures there, as `dacd explain --out` gives.
+
+        `above` is the score from which runs count as the best, and `pool` adds other studies' runs.
+        """
+        folder = None if out is None else os.fspath(out)
+        return self._native.examine([other._native for other in pool], above, list(pairs), folder)
+
     def refine(self, apply: bool = False) -> list[dict[str, Any]]:
         """A proposal for each parameter's bounds. With `apply` they are made."""
         return self._native.refine(apply)
+
+    def undo_refinement(self, parameter: str | None = None) -> list[dict[str, Any]]:
+        """Takes back the latest refinement, or that of one parameter, and returns the moves."""
+        return self._native.undo_refinement(parameter)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Writes the runs as CSV, or to a `.jsonl` file with their reports."""
+        data = self._native.export(os.fspath(path).endswith((".jsonl", ".json")))
+        with open(path, "wb") as file:
+            file.write(data)
 
     def schedule(
         self, *, version: int | None = None, run: int | None = None, instance: str | None = None

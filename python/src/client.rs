@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use dacd_client::{Error, RunId, Spec};
 use pyo3::prelude::*;
 
-use crate::convert::{fetch, is_interrupted, read, wait};
+use crate::convert::{fetch, is_interrupted, plain, read, wait};
 use crate::policy::Policy;
 use crate::run::Run;
 
@@ -59,6 +59,15 @@ impl Client {
 
     fn status<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         fetch(py, || self.0.status())
+    }
+
+    fn import_history<'py>(&self, py: Python<'py>, file: PathBuf, study: String, hints: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let hints: dacd_transfer::Hints = read(hints)?;
+        fetch(py, || dacd::import_history(&self.0, &file, study, hints))
+    }
+
+    fn compare<'py>(&self, py: Python<'py>, names: Vec<String>) -> PyResult<Bound<'py, PyAny>> {
+        fetch(py, || dacd::compare_studies(&self.0, &names))
     }
 
     fn close(&self, py: Python) {
@@ -123,8 +132,22 @@ impl Study {
         fetch(py, || self.0.explain())
     }
 
+    fn examine<'py>(&self, py: Python<'py>, others: Vec<PyRef<Self>>, above: Option<f64>, pairs: Vec<[String; 2]>, out: Option<PathBuf>) -> PyResult<Bound<'py, PyAny>> {
+        let studies: Vec<_> = [&self.0].into_iter().chain(others.iter().map(|other| &other.0)).cloned().collect();
+        let options = dacd::ExplainOptions { above, pairs };
+        fetch(py, || dacd::explain_studies(&studies, &options, out.as_deref()).map_err(plain))
+    }
+
     fn refine<'py>(&self, py: Python<'py>, apply: bool) -> PyResult<Bound<'py, PyAny>> {
         fetch(py, || self.0.refine(apply))
+    }
+
+    fn undo_refinement<'py>(&self, py: Python<'py>, parameter: Option<&str>) -> PyResult<Bound<'py, PyAny>> {
+        fetch(py, || self.0.undo_refinement(parameter))
+    }
+
+    fn export(&self, py: Python, reports: bool) -> PyResult<Vec<u8>> {
+        wait(py, || dacd::export_history(&self.0, reports)).map(|(bytes, _)| bytes)
     }
 
     fn schedule<'py>(&self, py: Python<'py>, select: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {

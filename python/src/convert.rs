@@ -71,3 +71,8 @@ pub fn read<T: DeserializeOwned>(data: &Bound<PyAny>) -> PyResult<T> {
     serde_path_to_error::deserialize(&mut pythonize::Depythonizer::from_object(data))
         .map_err(|error| errors::InvalidError::new_err(error.to_string()))
 }
+
+/// An error of the command line's library, as the client would have it.
+pub fn plain(error: anyhow::Error) -> Error {
+    error.downcast().unwrap_or_else(|error| RefusalKind::Invalid.because(format!("{error:#}")).into())
+}

@@ -51,14 +51,18 @@ impl Run {
         Ok(pythonize::pythonize(py, &self.assignment)?)
     }
 
-    /// The values, and whether to stop.
+    /// The values, whether to stop, and any checkpoint to save or load.
     fn report<'py>(&self, py: Python<'py>, report: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let report: Report = read(report)?;
         fetch(py, || {
             let mut open = self.lock();
             let run = open.as_mut().ok_or_else(|| self.ended())?;
-            Ok((run.report(report)?.clone(), run.should_stop()))
+            Ok((run.report(report)?.clone(), run.should_stop(), run.checkpoint().cloned()))
         })
+    }
+
+    fn checkpointed(&self, py: Python) -> PyResult<()> {
+        wait(py, || self.lock().as_mut().ok_or_else(|| self.ended())?.checkpointed())
     }
 
     fn finish(&self, py: Python, score: f64, reward: Option<f64>) -> PyResult<()> {

@@ -1,6 +1,6 @@
 //! What a Gaussian process makes of the search's results.
 
-use dacd_models::anova::{Anova, Observed, knob};
+use dacd_models::anova::{Anova, Observed};
 use dacd_models::stats::{self, NormalScores};
 use dacd_models::{Forest, Prediction, Random};
 
@@ -38,19 +38,15 @@ impl<'a> Belief<'a> {
         let ranks = NormalScores::of(
             &seen.iter().flat_map(|trial| trial.gains.clone()).collect::<Vec<_>>(),
         );
-        let raw = knob("RAW", 0.0);
-        let all: Vec<f64> = seen.iter().flat_map(|trial| trial.gains.clone()).collect();
-        let (m, sd) = (stats::mean(&all), stats::variance(&all).sqrt().max(1e-300));
         let observe = |trial: &&Trial| {
-            let score = |gain: f64| (1.0 - raw) * ranks.score(gain) + raw * (gain - m) / sd;
-            let mut targets: Vec<f64> = trial.gains.iter().map(|&gain| score(gain)).collect();
+            let mut targets: Vec<f64> = trial.gains.iter().map(|&gain| ranks.score(gain)).collect();
             // Ranks alone would hide how deep a collapse is, where the mean is what counts.
-            let hidden = (stats::mean(&targets) - score(trial.gain())).max(0.0);
+            let hidden = (stats::mean(&targets) - ranks.score(trial.gain())).max(0.0);
             targets.iter_mut().for_each(|target| *target -= hidden);
             Observed { point: trial.point.clone(), targets }
         };
         let observed: Vec<_> = seen.iter().map(observe).collect();
-        let model = Anova::fit(cube.factors(), &observed, assumed, random);
+        let model = Anova::fit(&cube.factors(), &observed, assumed, random);
         let points: Vec<_> = observed.into_iter().map(|observed| observed.point).collect();
         Self { seen: seen.into_iter().zip(model.predict(&points)).collect(), model, ranks }
     }

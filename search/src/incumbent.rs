@@ -58,7 +58,7 @@ pub fn incumbent(history: &History, random: &mut Random) -> Option<Best> {
     } else {
         let belief = Belief::fit(&cube, &trials, is_eligible, &[], random);
         let (trial, at) =
-            belief.leader(-dacd_models::anova::knob("CAUTION", CAUTION), is_eligible)?;
+            belief.leader(-CAUTION, is_eligible)?;
         (trial, [0.0, -1.96, 1.96].map(|sds| belief.gain(at.mean + sds * at.sd)))
     };
     let [score, one, other] = gains.map(|gain| history.direction.orient(gain));

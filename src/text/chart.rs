@@ -67,7 +67,10 @@ fn heading(schedule: &Schedule) -> String {
             format!("{MEDIAN} median   {SPREAD} 10–90% over {runs} other runs' metrics")
         }
     };
-    format!("{source}\n{values}   {INCUMBENT} best fixed value\n")
+    let legs = schedule.lineage.iter().map(|leg| format!("run {} from {:.0}%", leg.run, 100.0 * leg.progress));
+    let legs = legs.collect::<Vec<_>>().join(", ");
+    let lineage = if legs.is_empty() { legs } else { format!("\nThe winning lineage: {legs}") };
+    format!("{source}{lineage}\n{values}   {INCUMBENT} best fixed value\n")
 }
 
 fn reaction(Reaction { metric, strength, trend, curve }: &Reaction) -> String {
@@ -105,7 +108,7 @@ fn chart(parameter: &Parameter, bands: &[Band], incumbent: &Value) -> String {
         let [before, after] =
             [position.floor(), position.ceil()].map(|index| &bands[index as usize]);
         // Whole numbers and choices jump; they do not pass through what lies between.
-        let share = if axis.integer { 0.0 } else { position.fract() };
+        let share = if axis.is_discrete() { 0.0 } else { position.fract() };
         let row = |pick: fn(&Band) -> &Value| {
             row_of(place(pick(before)) * (1.0 - share) + place(pick(after)) * share)
         };

@@ -53,7 +53,9 @@ fn best(summary: &Summary) -> String {
         |best| {
             let source =
                 if best.confirmed { "measured on fresh seeds" } else { "a model's estimate" };
-            format!("Expected score: {} ({source}).", readable(best.score))
+            let interval = best.ci.filter(|[low, high]| low < high).map(|ends| ends.map(readable));
+            let interval = interval.map(|[low, high]| format!(", 95% interval {low} to {high}"));
+            format!("Expected score: {}{} ({source}).", readable(best.score), interval.unwrap_or_default())
         },
     );
     table(&[Text("parameter"), Number("value"), Prose("searched in")], rows) + &score
@@ -79,6 +81,8 @@ fn searched(parameter: &Parameter) -> String {
     if let Domain::List { length, .. } = parameter.domain {
         parts.push(format!("{} to {} elements", length.low, length.high));
     }
+    parts.extend(parameter.axis().step.map(|step| format!("in steps of {}", readable(step.size))));
+    parts.extend(parameter.when.iter().map(|(name, any)| format!("if {name} is in {}", range(any))));
     parts.extend(parameter.dynamic.then(|| "dynamic".into()));
     parts.join(", ")
 }

@@ -161,7 +161,12 @@ impl Parameter {
             (_, Value::List(all)) => {
                 Some(Value::List(all.iter().map(|v| self.retyped(v)).collect()))
             }
-            _ => value.as_f64().map(|number| self.axis().value(number)).filter(is_equal),
+            _ => value.as_f64().and_then(|number| {
+                // Another program's grid may differ in the last digits, as 3 · 0.1 does from 0.3.
+                let (axis, on_grid) = (self.axis(), self.axis().neighbour(number, 0.0));
+                let is_near = axis.step.is_some() && (axis.unit(on_grid) - axis.unit(number)).abs() < 1e-10;
+                Some(axis.value(on_grid)).filter(|typed| is_near || is_equal(typed))
+            }),
         };
         typed.unwrap_or_else(|| value.clone())
     }

@@ -66,7 +66,17 @@ fn impossible_spaces_name_the_place_and_the_cause() {
         (&format!("{pair}\nconstraints = ['a < c']"), "no parameter \"c\""),
         (&format!("{pair}\nconstraints = ['b < a', 'b > a']"), "circle"),
         (&format!("{pair}\nconstraints = ['a = b']"), "write it as"),
-        (&format!("{pair}\nsampler = 'magic'"), "expected `tpe` or `random`"),
+        (&format!("{pair}\nsampler = 'magic'"), "expected one of `auto`"),
+        ("space.q = { low = 1, high = 8, log = true, step = 1 }", "it is a factor"),
+        ("space.q = { low = 1, high = 8, integer = true, step = 1.5 }", "whole number"),
+        ("space.q = { choices = [1, 2], search = [3] }", "one or more of the choices"),
+        ("space.q = { low = 1, high = 2, length = [1, 3], length_limits = [2, 4] }", "must contain"),
+        ("space.q = { low = 0, high = 1, when.p = 1 }", "space.q.when: the space has no parameter"),
+        ("space = { p.choices = [1], q = { choices = [1], when.p = 2 } }", "p is never 2"),
+        ("space.q = { choices = [1, 2], when.q = 1 }", "circle"),
+        (&format!("{pair}\nbudget.steps = 1e6"), "it needs `steps`"),
+        (&format!("{pair}\nlearner = 'pbt'"), "pbt needs `steps`"),
+        (&format!("{pair}\ncost.last = 0"), "cost.last"),
     ] {
         assert!(error(text).contains(expected), "{text}: {}", error(text));
     }
@@ -80,8 +90,29 @@ fn differences_name_the_keys_and_ignore_spelled_out_defaults() {
     assert!(old.differences(&same).unwrap().is_empty());
     assert_eq!(
         old.differences(&new).unwrap(),
-        ["runs: was 8, now 9", "space.x: was { low = 0, high = 1 }, now { low = 0, high = 2 }"]
+        ["runs: was 8, now 9", "space.x: was { low = 0.0, high = 1.0 }, now { low = 0.0, high = 2.0 }"]
     );
+}
+
+#[test]
+fn a_study_file_that_is_written_reads_back_as_the_same_study() {
+    let spec = Spec::from_toml(&study(
+        r#"steps = 100
+        cost.last = 3
+        budget = { seconds = 60, target = 0.5 }
+        constraints = ['a b < third']
+        instances = { easy.features.n = 1, 'é "x"' = { features.n = 2, test = true, steps = 5 } }
+        [space]
+        'a b' = { low = 1e-7, high = 0.1, log = true, limits = [1e-30, 1], dynamic = true, max_change = 2 }
+        third = { low = 0.5, high = 3, limits = [-2, 9], step = 0.3333333333333333 }
+        kind = { choices = ["it's \"\n\\", 1, 1.0, {}, true, [1, 2]], search = [1.0, {}] }
+        layers = { low = 8, high = 64, integer = true, log = true, step = 2, length = [1, 2], length_limits = [0, 4], when.kind = [1, true] }"#,
+    ))
+    .unwrap();
+    let space = spec.check().unwrap();
+    let again = Spec::from_toml(&spec.to_toml(&space)).unwrap();
+    assert_eq!((again.check().unwrap(), space.check()), (space, Ok(())));
+    assert_eq!(Spec { space: spec.space.clone(), ..again }, spec);
 }
 
 #[test]
@@ -118,6 +149,20 @@ proptest! {
         let number = scale.number(unit);
         prop_assert!(scale.low <= number && number <= scale.high);
         prop_assert!((scale.number(scale.unit(number)) - number).abs() < 1e-9);
+    }
+
+    #[test]
+    fn a_grid_holds_exactly_the_decimals_that_its_step_makes(
+        low in -500..500i32, step in 1..40i32, width in 0..400i32, unit in 0.0..1.0,
+    ) {
+        let hundredths = |count: i32| f64::from(count) / 100.0;
+        let declared = Declaration::float(hundredths(low), hundredths(low + width)).step(hundredths(step));
+        let space = Spec::new("s", 8).with("x", declared.limits(-9.0, 9.0)).check().unwrap();
+        let (parameter, bounds) = (&space.parameters()["x"], space.parameters()["x"].scales().unwrap().0);
+        let count = width / step + 1;
+        prop_assert_eq!(bounds.count(), Some(f64::from(count)));
+        let expected = hundredths(low + step * (unit * f64::from(count)) as i32);
+        prop_assert!(bounds.number(unit) == expected && parameter.allows(&expected.into()), "{}", bounds.number(unit));
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Histories in and out: the files of Optuna, Ray Tune and W&B, plain tables, and dacd's own exports.
 
+mod conditions;
 mod export;
 mod infer;
 mod json;
@@ -22,7 +23,7 @@ const MOST_BYTES: u64 = 512 << 20;
 const SQLITE: &[u8] = b"SQLite format 3\0";
 
 /// What a file may leave open. Errors name the flag of `dacd import` that sets each.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, serde::Deserialize)]
 pub struct Hints {
     /// The column or metric that is the score; of several objectives, its number.
     pub objective: Option<String>,

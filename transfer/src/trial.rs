@@ -7,7 +7,7 @@ use dacd_study::{
     limits, require,
 };
 
-use crate::{Hints, infer, some_of};
+use crate::{Hints, conditions, infer, some_of};
 
 /// A history that is ready to be imported.
 #[derive(Debug, Clone, PartialEq)]
@@ -114,6 +114,8 @@ impl Draft {
             self.space
                 .insert(name.clone(), infer::declare(&mut values).map_err(|error| error.at(name))?);
         }
+        let complete = self.trials.iter().filter(|trial| trial.state == RunState::Complete);
+        conditions::infer(&mut self.space, &complete.map(|trial| &trial.config).collect::<Vec<_>>());
         let spec = Spec { space: self.space, ..Spec::new("imported", 1) };
         let unfinished = all - self.trials.len();
         let runs =

@@ -53,7 +53,7 @@ fn assert_declared(found: &Found) {
         .with("rate", Declaration::float(1e-5, 1e-1).log())
         .with("share", Declaration::float(0.0, 1.0))
         .with("optimiser", Declaration::choice(["adam", "sgd"]))
-        .with("width", Declaration::integer(16, 256));
+        .with("width", Declaration::integer(16, 256).when("optimiser", "sgd"));
     assert_eq!((&found.spec, found.inferred.len()), (&declared, 0));
 }
 
@@ -278,4 +278,16 @@ fn no_input_kept_from_fuzzing_panics() {
         let found = read_text(&text, &Hints { objective: Some("value".into()), ..scored_by("") });
         assert!(found.is_err() || found.is_ok_and(|found| found.spec.check().is_ok()));
     }
+}
+
+#[test]
+fn a_parameter_is_conditional_only_where_another_tells_when_it_is_absent() {
+    let row = |index: usize| {
+        let (layers, cell) = (1 + index % 3, |is_there: bool| if is_there { format!("0.{index}") } else { String::new() });
+        format!("{index},{layers},{},{}\n", cell(layers > 1), cell(index % 7 > 0))
+    };
+    let table = format!("score,layers,second,gappy\n{}", (0..30).map(row).collect::<String>());
+    let space = read_text(&table, &scored_by("score")).unwrap().spec.space;
+    assert_eq!(space["second"].when, [("layers".into(), Value::List(vec![2.into(), 3.into()]))].into());
+    assert!(space["gappy"].when.is_empty());
 }

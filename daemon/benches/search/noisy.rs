@@ -88,33 +88,18 @@ impl Problem {
 
 pub fn run() {
     use SamplerName::*;
-    let k = dacd_models::anova::knob;
-    let problems = k("N", 60.0) as u64;
     println!("\n| Sampler | 16 runs | 32 runs | 64 runs | 128 runs |");
-    for sampler in
-        [Auto, Tpe, Forest, Es, Dehb, Sobol, Random].into_iter().take(k("S", 7.0) as usize)
-    {
-        let budgets: Vec<u64> =
-            if k("B", 0.0) > 0.0 { vec![k("B", 0.0) as u64] } else { vec![16, 32, 64, 128] };
-        let cells = budgets.into_iter().map(|runs| {
+    for sampler in [Auto, Tpe, Forest, Es, Dehb, Sobol, Random] {
+        let cells = [16, 32, 64, 128].map(|runs| {
             let study = |seed| {
-                let (problem, mut simulator) =
-                    (Problem::new(&mut stream(seed, 1)), Simulator::default());
-                simulator
-                    .open(
-                        &Spec {
-                            sampler,
-                            refine: k("REFINE", 1.0) > 0.0,
-                            ..problem.spec(runs, seed)
-                        },
-                        false,
-                    )
-                    .unwrap();
+                let (problem, mut simulator) = (Problem::new(&mut stream(seed, 1)), Simulator::default());
+                simulator.open(&Spec { sampler, ..problem.spec(runs, seed) }, false).unwrap();
                 simulator.work(usize::MAX, |_, run| problem.observe(&run.config, run.seed));
                 problem.regret(&simulator.summary().best.unwrap().config)
             };
-            estimate(&(0..problems).map(study).collect::<Vec<_>>())
+            // The constants were chosen on the problems before these.
+            estimate(&(1000..1060).map(study).collect::<Vec<_>>())
         });
-        println!("| {sampler:?} | {} |", cells.collect::<Vec<_>>().join(" | "));
+        println!("| {sampler:?} | {} |", cells.join(" | "));
     }
 }

@@ -25,7 +25,7 @@ fn the_daemon_moves_bounds_to_an_optimum_outside_them_and_never_widens_unasked()
     let summary = simulator.summary();
     assert!((number(&summary.best.unwrap().config, "q") - 0.85).abs() < 0.04);
     let first = &summary.bound_changes[0].proposal;
-    assert_eq!((first.parameter.as_str(), first.action), ("q", Action::Shift));
+    assert_eq!((first.parameter.as_str(), first.action), ("q", Action::Shift), "{:#?}", summary.bound_changes);
     assert_eq!(bounds(&mut simulator, "idle"), [0.0, 1.0]);
 
     let apply = simulator.call(Request::Refine { study: STUDY.into(), apply: true });

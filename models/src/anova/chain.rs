@@ -7,18 +7,23 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::kernel::LENGTHS;
-use super::{Data, knob};
+use super::Data;
 use crate::Random;
 
 /// Draws that are kept, from the later two thirds of the chain.
 const DRAWS: usize = 6;
 /// The chain visits each hyperparameter this often, unless that would touch more entries of the
 /// covariance matrix than `WORK`.
-const SWEEPS: usize = 24;
-const WORK: usize = 10_000_000;
+const SWEEPS: usize = 16;
+const WORK: usize = 7_000_000;
 /// Steps of a sweep that go to the noise, which may have far to fall.
 const NOISE_STEPS: usize = 3;
 const LEAST_NOISE: f64 = 1e-6;
+
+/// The prior of an effect's variance, times the number of effects. Together they come to about 1.
+const EFFECTS: Prior = Prior(0.15, 2.0);
+const MIXING: Prior = Prior(0.5, 1.0);
+const NOISE: Prior = Prior(0.3, 1.5);
 
 /// One coordinate's main effect.
 #[derive(Debug, Clone, Copy)]
@@ -75,7 +80,7 @@ impl Likelihood<'_> {
         if cholesky_in_place(lower.as_mut(), plain, Par::Seq, stack, usual).is_err() {
             return f64::NEG_INFINITY;
         }
-        let mut rest = data.surprises(hyper);
+        let mut rest = data.targets();
         lower.solve_lower_triangular_in_place(&mut rest);
         let volume: f64 = (0..lower.nrows()).map(|row| lower[(row, row)].ln()).sum();
         let repeats = data.counts.iter().sum::<f64>() - data.counts.len() as f64;
@@ -101,11 +106,10 @@ fn exchange(data: &Data, axis: usize, hypers: [&Hyper; 2], mut from: &[f64], to:
 
 pub(super) fn draw(data: &Data, random: &mut Random) -> Vec<Hyper> {
     let (rows, axes) = (data.means.len(), data.columns.len());
-    let variance = Prior(knob("AMP", 0.15) / axes.max(1) as f64, knob("AMPSD", 2.0));
-    let (mixing, noise) =
-        (Prior(knob("MIX", 0.5), 1.0), Prior(knob("NOISE", 0.3), knob("NOISESD", 1.5)));
+    let variance = Prior(EFFECTS.0 / axes.max(1) as f64, EFFECTS.1);
+    
     let first = Effect { variance: 0.5 / axes.max(1) as f64, length: 2 };
-    let mut hyper = Hyper { effects: vec![first; axes], mixing: mixing.0, noise: noise.0 };
+    let mut hyper = Hyper { effects: vec![first; axes], mixing: MIXING.0, noise: NOISE.0 };
     let scratch =
         MemBuffer::new(cholesky_in_place_scratch::<f64>(rows, Par::Seq, Default::default()));
     let [matrix, lower] = [(); 2].map(|()| Mat::zeros(rows, rows));
@@ -115,7 +119,7 @@ pub(super) fn draw(data: &Data, random: &mut Random) -> Vec<Hyper> {
     let mut height = likelihood.log(&hyper, &products);
 
     let sweep = axes + 1 + NOISE_STEPS;
-    let stride = (knob("SWEEPS", SWEEPS as f64) as usize * sweep)
+    let stride = (SWEEPS * sweep)
         .min(WORK / (rows * rows))
         .div_ceil(DRAWS * 3 / 2)
         .max(1);
@@ -124,19 +128,19 @@ pub(super) fn draw(data: &Data, random: &mut Random) -> Vec<Hyper> {
         let mut next = hyper.clone();
         match (step % sweep).checked_sub(NOISE_STEPS) {
             None => {
-                let broad = Prior(noise.0, noise.1);
-                next.noise = broad.propose(hyper.noise, random).max(LEAST_NOISE);
+                next.noise = NOISE.propose(hyper.noise, random).max(LEAST_NOISE);
                 changed.clone_from(&products);
             }
             Some(axis) if axis == axes => {
-                next.mixing = mixing.propose(hyper.mixing, random);
+                next.mixing = MIXING.propose(hyper.mixing, random);
                 data.products(&next, &mut changed);
             }
             Some(axis) => {
                 let effect = &mut next.effects[axis];
                 effect.variance = variance.propose(effect.variance, random);
+                // The shortest length is half as likely as each other.
                 if random.random_bool(0.5) {
-                    effect.length = random.random_range(knob("SHORT", 0.0) as usize..LENGTHS.len());
+                    effect.length = random.random_range(1..2 * LENGTHS.len()) / 2;
                 }
                 exchange(data, axis, [&hyper, &next], &products, &mut changed);
             }

@@ -13,17 +13,6 @@ use self::chain::Hyper;
 use self::kernel::{Column, LENGTHS, Shape};
 use crate::{Prediction, Random, stats};
 
-#[doc(hidden)]
-pub fn knob(name: &str, default: f64) -> f64 {
-    static ALL: std::sync::OnceLock<Vec<(String, f64)>> = std::sync::OnceLock::new();
-    let all = ALL.get_or_init(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_string(), v.parse().ok()?)))
-            .collect()
-    });
-    all.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v)
-}
-
 /// What kind of coordinate a column is.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Factor {
@@ -46,21 +35,10 @@ pub struct Observed {
 struct Data {
     /// For each coordinate, a column for each length.
     columns: Vec<[Column; LENGTHS.len()]>,
-    /// For each coordinate, each point's [`arch`].
-    arches: Vec<Vec<f64>>,
     means: Vec<f64>,
     counts: Vec<f64>,
     /// The sum of squares within the points' repeats.
     scatter: f64,
-}
-
-/// What is expected of an effect of standard deviation 1. People set bounds around good values, so
-/// effects more often fall towards both ends than rise.
-fn arch(factor: Factor, place: f64) -> f64 {
-    if factor != Factor::Ordered || place.is_nan() {
-        return 0.0;
-    }
-    knob("ARCH", 0.3) * 1.25f64.sqrt() * (1.0 - 12.0 * (place.clamp(0.0, 1.0) - 0.5).powi(2))
 }
 
 impl Data {
@@ -69,13 +47,10 @@ impl Data {
         let columns = factors.iter().enumerate().map(|(index, &factor)| {
             LENGTHS.map(|length| Column::new(Shape::new(factor, length), places(index)))
         });
-        let arches = factors.iter().enumerate();
-        let arches = arches.map(|(index, &f)| places(index).map(|place| arch(f, place)).collect());
         let scatter =
             |row: &Observed| stats::variance(&row.targets) * (row.targets.len() - 1) as f64;
         Self {
             columns: columns.collect(),
-            arches: arches.collect(),
             means: rows.clone().map(|row| stats::mean(&row.targets)).collect(),
             counts: rows.clone().map(|row| row.targets.len() as f64).collect(),
             scatter: rows.clone().map(scatter).sum(),
@@ -106,28 +81,21 @@ impl Data {
         }
     }
 
-    /// How far each point's mean lies from the prior's.
-    fn surprises(&self, hyper: &Hyper) -> Mat<f64> {
-        let mut rest = Mat::from_fn(self.means.len(), 1, |row, _| self.means[row]);
-        for (arches, effect) in self.arches.iter().zip(&hyper.effects) {
-            let size = effect.variance.sqrt();
-            rest.col_as_slice_mut(0).iter_mut().zip(arches).for_each(|(y, arch)| *y -= size * arch);
-        }
-        rest
+    fn targets(&self) -> Mat<f64> {
+        Mat::from_fn(self.means.len(), 1, |row, _| self.means[row])
     }
 }
 
 /// The process under one draw of the hyperparameters.
 struct Member {
     hyper: Hyper,
-    /// The covariance's Cholesky factor, and its inverse times the surprises.
+    /// The covariance's Cholesky factor, and its inverse times the targets.
     lower: Mat<f64>,
     weights: Mat<f64>,
 }
 
 /// A fitted process. Its cost is cubic in the number of points, so callers keep to 200 or so.
 pub struct Anova {
-    factors: Vec<Factor>,
     data: Data,
     members: Vec<Member>,
 }
@@ -135,15 +103,15 @@ pub struct Anova {
 impl Anova {
     /// Fits at least one point. `assumed` ones count too, but have no say in the hyperparameters.
     pub fn fit(
-        factors: Vec<Factor>,
+        factors: &[Factor],
         observed: &[Observed],
         assumed: &[Observed],
         random: &mut Random,
     ) -> Self {
-        let mut data = Data::new(&factors, observed.iter());
+        let mut data = Data::new(factors, observed.iter());
         let draws = chain::draw(&data, random);
         if !assumed.is_empty() {
-            data = Data::new(&factors, observed.iter().chain(assumed));
+            data = Data::new(factors, observed.iter().chain(assumed));
         }
         let (rows, mut products) = (data.means.len(), Vec::new());
         let member = |mut hyper: Hyper| {
@@ -158,11 +126,11 @@ impl Anova {
                     Err(_) => return None,
                 }
             };
-            let weights = factor.solve(data.surprises(&hyper));
+            let weights = factor.solve(data.targets());
             Some(Member { hyper, lower: factor.L().to_owned(), weights })
         };
         let members = draws.into_iter().filter_map(member).collect();
-        Self { factors, data, members }
+        Self { data, members }
     }
 
     /// The standard deviation of an observation around the noise-free value.
@@ -179,16 +147,15 @@ impl Anova {
             let mut cross = Mat::full(lower.nrows(), points.len(), 1.0);
             let mut priors = Vec::with_capacity(points.len());
             for (index, point) in points.iter().enumerate() {
-                let (products, mut own, mut mean) = (cross.col_as_slice_mut(index), 1.0, 0.0);
+                let (products, mut own) = (cross.col_as_slice_mut(index), 1.0);
                 for (axis, (effect, &place)) in hyper.effects.iter().zip(point).enumerate() {
                     let column = &self.data.columns[axis][effect.length];
                     let (here, weight) = (column.shape.see(place), hyper.mixing * effect.variance);
                     products.iter_mut().zip(column.terms(weight, here)).for_each(|(p, t)| *p *= t);
                     own *= column.shape.term(weight, here, here);
-                    mean += effect.variance.sqrt() * arch(self.factors[axis], place);
                 }
                 products.iter_mut().for_each(|product| *product = hyper.covariance(*product));
-                mean += cross.col(index).transpose() * weights.col(0);
+                let mean: f64 = cross.col(index).transpose() * weights.col(0);
                 priors.push((mean, hyper.covariance(own)));
             }
             lower.solve_lower_triangular_in_place(&mut cross);

@@ -107,7 +107,7 @@ impl Advice {
             }));
         }
         let model =
-            Anova::fit(vec![Factor::Ordered; observed[0].point.len()], &observed, &[], random);
+            Anova::fit(&vec![Factor::Ordered; observed[0].point.len()], &observed, &[], random);
         let advise = |(&number, stretches): (&u64, &Vec<Stretch>)| {
             let best = &stretches[stats::argmax(stretches.iter().map(|s| s.to)).unwrap_or(0)];
             let mut near = |&centre: &f64| {

@@ -1,7 +1,7 @@
 //! Bayesian optimisation with noise: hopeful at first, and cautious by the last run.
 
 use dacd_models::Random;
-use dacd_models::anova::{Observed, knob};
+use dacd_models::anova::Observed;
 use dacd_study::{Phase, RunState};
 
 use super::climb::{climb, untried};
@@ -15,7 +15,9 @@ use crate::trials::trials;
 const DESIGN_SHARE: f64 = 0.3;
 const DESIGN: (usize, usize) = (4, 16);
 /// The standard deviations that a configuration is credited with while there is time to learn.
-const OPTIMISM: f64 = 1.0;
+const OPTIMISM: f64 = 2.0;
+/// Over this last share of the search, optimism gives way to caution.
+const CLOSING_SHARE: f64 = 0.17;
 /// Runs without a result that are taken to score a little below average, which sends parallel
 /// workers to different places, and all away from where workers die.
 const MOST_UNANSWERED: usize = 32;
@@ -26,9 +28,9 @@ impl Sampler for GaussianProcess {
     fn rank(&self, scene: &Scene, random: &mut Random) -> Vec<Point> {
         let Scene { history, cube, outcomes, outlook } = scene;
         let design =
-            (knob("DESIGN", DESIGN_SHARE) * (outlook.planned / outlook.seeds) as f64) as usize;
+            (DESIGN_SHARE * (outlook.planned / outlook.seeds) as f64) as usize;
         let is_flat = outcomes.iter().all(|outcome| outcome.gain == outcomes[0].gain);
-        if is_flat || !scene.knows(design.clamp(DESIGN.0, knob("DMAX", DESIGN.1 as f64) as usize)) {
+        if is_flat || !scene.knows(design.clamp(DESIGN.0, DESIGN.1)) {
             return Sobol.rank(scene, random);
         }
         let assume = |run: &dacd_study::Run| Observed {
@@ -39,13 +41,8 @@ impl Sampler for GaussianProcess {
             history.unanswered(Phase::Search).take(MOST_UNANSWERED).map(assume).collect();
         let trials = trials(history, cube, outcomes);
         let belief = Belief::fit(cube, &trials, |_| true, &assumed, random);
-        let time = (knob("TIME", 3.0)
-            * (outlook.left / outlook.seeds).saturating_sub(1) as f64
-            * outlook.seeds as f64
-            / outlook.planned.max(1) as f64)
-            .min(1.0);
-        let caution = knob("CAUTION", CAUTION);
-        let optimism = time * (knob("OPT", OPTIMISM) + caution) - caution;
+        let after = outlook.left.saturating_sub(outlook.seeds) as f64 / outlook.planned as f64;
+        let optimism = (after / CLOSING_SHARE).min(1.0) * (OPTIMISM + CAUTION) - CAUTION;
         let worth = |points: &[Point]| {
             belief.model.predict(points).iter().map(|at| at.mean + optimism * at.sd).collect()
         };

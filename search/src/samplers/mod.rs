@@ -112,11 +112,9 @@ fn sampler(scene: &Scene) -> &'static dyn Sampler {
     let is_long = scene.cube.axes.len() > MOST_AXES || scene.knows(MOST_TRIALS);
     // A policy is learned from the search's runs too, and TPE spreads them more widely.
     let teaches = scene.history.space.dynamic().next().is_some()
-        && dacd_models::anova::knob("DYN", 1.0) > 0.0;
+       ;
     match scene.outlook.sampler {
-        SamplerName::Auto if scene.cube.axes.len() > MOST_AXES || scene.knows(MOST_TRIALS) => {
-            &tpe::Tpe
-        }
+        SamplerName::Auto if is_long || teaches => &tpe::Tpe,
         SamplerName::Auto | SamplerName::Gp => &gp::GaussianProcess,
         SamplerName::Grid => &grid::Grid,
         SamplerName::Random => &Uniform,

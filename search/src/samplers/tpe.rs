@@ -1,7 +1,6 @@
 //! The tree-structured Parzen estimator: draw near good runs, and prefer what is unlike the rest.
 
 use dacd_models::Random;
-use dacd_models::anova::knob;
 use dacd_study::{Outcome, Phase, Run, RunState};
 use rand::RngExt;
 use rand::distr::weighted::WeightedIndex;
@@ -24,6 +23,9 @@ const MOST_OTHERS: usize = 80;
 /// No kernel is narrower than this share of the bounds: with noise, and with next to none. With
 /// narrow ones under noise, the search closes in on lucky seeds and stays there.
 const NARROWEST: [f64; 2] = [0.15, 0.02];
+/// Otherwise it has this share of the good runs' spread, or this over two more than their number.
+const SPREAD: f64 = 0.8;
+const FEW: f64 = 0.6;
 /// Noise is next to none below this share of the range of the good runs' scores.
 const QUIET: f64 = 0.1;
 /// The power of the chance that a run works by which a candidate's ratio is multiplied. The ratio
@@ -68,8 +70,8 @@ fn kernel(axis: &Axis, places: impl Iterator<Item = (f64, f64)>, narrowest: f64)
         return Kernel::new(axis, (values / (values + count)).min(1.0));
     }
     let spread = (squares / total - (sum / total).powi(2)).max(0.0).sqrt();
-    let least = narrowest.max(knob("TFLOOR", 0.7) / (count + 2.0)).max(0.4 / values);
-    Kernel::new(axis, (knob("TSPREAD", 0.6) * spread).max(least).min(0.4))
+    let least = narrowest.max(FEW / (count + 2.0)).max(0.4 / values);
+    Kernel::new(axis, (SPREAD * spread).max(least).min(0.4))
 }
 
 pub(super) struct Tpe;
@@ -84,7 +86,7 @@ impl Sampler for Tpe {
             return Sobol.rank(scene, random);
         }
         let good =
-            ((knob("TGOOD", GOOD_SHARE) * outcomes.len() as f64).ceil() as usize).min(MOST_GOOD);
+            ((GOOD_SHARE * outcomes.len() as f64).ceil() as usize).min(MOST_GOOD);
         let by_gain =
             |a: &Outcome, b: &Outcome| b.gain.total_cmp(&a.gain).then(b.run.id.cmp(&a.run.id));
         if best.len() > good {
@@ -108,10 +110,11 @@ impl Sampler for Tpe {
         let best: Vec<_> = best.iter().map(|outcome| encode(outcome.run)).collect();
 
         // Weights fall with rank, not with score, so that one lucky seed cannot take them all.
+        // Without noise they fall steeply.
         let weight = |rank: usize| {
             let share = (rank as f64 + 0.5) / good as f64;
             if is_quiet {
-                (knob("TPOW", 2.0) + 1.0) * (1.0 - share).powf(knob("TPOW", 2.0)) + 0.05
+                6.0 * (1.0 - share).powi(5) + 0.05
             } else {
                 1.5 - share
             }

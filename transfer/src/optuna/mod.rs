@@ -77,7 +77,9 @@ impl Draft {
             let (log, integer) =
                 (kind.contains("Log") || keys["log"] == Json::Bool(true), kind.starts_with("Int"));
             let value = if integer { Value::Int(number as i64) } else { Value::Float(number) };
-            Ok((Declaration { log, integer, ..Declaration::float(low, high) }, value))
+            let step = keys["step"].as_f64().or(keys["q"].as_f64());
+            let step = step.filter(|&step| !log && !(integer && step == 1.0));
+            Ok((Declaration { log, integer, step, ..Declaration::float(low, high) }, value))
         };
         let (new, value) = read().map_err(|error: Invalid| error.at(name))?;
         let all = self.space.entry(name.into()).or_insert_with(|| new.clone());
@@ -85,7 +87,9 @@ impl Draft {
         if kind(all) != kind(&new) {
             return Ok(None);
         }
-        // Bounds may change from trial to trial.
+        // Bounds may change from trial to trial, and a grid holds only while it stays the same.
+        let offset = all.low.zip(new.low).zip(all.step).map_or(0.0, |((a, b), step)| (a - b) / step);
+        all.step.take_if(|step| new.step != Some(*step) || (offset - offset.round()).abs() > 1e-9);
         all.low = all.low.zip(new.low).map(|(a, b)| a.min(b));
         all.high = all.high.zip(new.high).map(|(a, b)| a.max(b));
         Ok(Some(value))
