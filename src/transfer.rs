@@ -80,18 +80,25 @@ pub struct Imported {
 }
 
 /// Adds the history in a file to a study, which is created if there is none.
-pub fn import_history(client: &Client, file: &Path, study: String, mut hints: Hints) -> Result<Imported, Error> {
+pub fn import_history(
+    client: &Client,
+    file: &Path,
+    study: String,
+    mut hints: Hints,
+) -> Result<Imported, Error> {
     let exists = client.studies()?.iter().any(|other| other.name == study);
     let earlier = exists.then(|| client.join(&study)?.summary()).transpose()?;
     hints.direction = hints.direction.or(earlier.as_ref().map(|summary| summary.spec.direction));
-    let Found { source, spec, mut inferred, mut runs, unfinished } = dacd_transfer::read(file, &hints)?;
+    let Found { source, spec, mut inferred, mut runs, unfinished } =
+        dacd_transfer::read(file, &hints)?;
     let spec = Spec { name: study.clone(), ..spec };
     let space = earlier.map_or_else(|| spec.check(), |summary| Ok(summary.space))?;
     inferred.retain(|_| !exists);
     runs.iter_mut().for_each(|past| space.retype(&mut past.run.config));
 
     let states = [RunState::Complete, RunState::Failed, RunState::Stopped, RunState::Lost];
-    let states = states.map(|state| (state, runs.iter().filter(|past| past.run.state == state).count()));
+    let states =
+        states.map(|state| (state, runs.iter().filter(|past| past.run.state == state).count()));
     let states = states.iter().filter(|(_, count)| *count > 0);
     let states: Vec<_> = states.map(|(state, count)| format!("{count} {state}")).collect();
     let is_outside = |past: &&PastRun| {
@@ -103,7 +110,8 @@ pub fn import_history(client: &Client, file: &Path, study: String, mut hints: Hi
 }
 
 pub fn import(common: &Common, arguments: Import) -> Result<()> {
-    let Import { file, study, objective, direction, from_study, parameters, any_length } = arguments;
+    let Import { file, study, objective, direction, from_study, parameters, any_length } =
+        arguments;
     let hints = Hints { objective, direction, from_study, parameters, any_length };
     let imported = import_history(&common.connect_or_create()?, &file, study, hints)?;
     let Imported { study, added, known, unfinished, outside, space, inferred, read } = &imported;

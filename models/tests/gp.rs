@@ -50,21 +50,34 @@ fn the_process_of_main_effects_finds_few_among_many_and_their_product() {
     // The last coordinate is a label, and the one before it absent at times.
     let point = |random: &mut dacd_models::Random| {
         let mut point: Vec<f64> = random.random::<[f64; 10]>().into();
-        point.extend([if random.random() { f64::NAN } else { random.random() }, f64::from(random.random_range(0..3))]);
+        point.extend([
+            if random.random() { f64::NAN } else { random.random() },
+            f64::from(random.random_range(0..3)),
+        ]);
         point
     };
     let truth = |p: &[f64]| (3.0 * p[0]).sin() * (1.0 + 2.0 * p[1]) + f64::from(p[11] == 1.0) - 1.7;
     let observe = |_| {
         let point = point(&mut random);
-        let targets = [(); 2].map(|()| truth(&point) + 0.3 * 12f64.sqrt() * (random.random::<f64>() - 0.5)).into();
+        let targets = [(); 2]
+            .map(|()| truth(&point) + 0.3 * 12f64.sqrt() * (random.random::<f64>() - 0.5))
+            .into();
         Observed { point, targets }
     };
     let observed: Vec<_> = (0..70).map(observe).collect();
     let factors = [&[Factor::Ordered; 11][..], &[Factor::Unordered(3.0)]].concat();
     let model = Anova::fit(&factors, &observed, &[], &mut random);
     let fresh: Vec<_> = (0..400).map(|_| point(&mut random)).collect();
-    let misses: Vec<_> = fresh.iter().zip(model.predict(&fresh)).map(|(p, at)| ((at.mean - truth(p)).abs(), at.sd)).collect();
+    let misses: Vec<_> = fresh
+        .iter()
+        .zip(model.predict(&fresh))
+        .map(|(p, at)| ((at.mean - truth(p)).abs(), at.sd))
+        .collect();
     let error = (misses.iter().map(|(miss, _)| miss * miss).sum::<f64>() / 400.0).sqrt();
     let held = misses.iter().filter(|(miss, sd)| *miss < 2.0 * sd).count();
-    assert!(error < 0.2 && held > 360 && (model.noise() - 0.3).abs() < 0.06, "{error} {held} {}", model.noise());
+    assert!(
+        error < 0.2 && held > 360 && (model.noise() - 0.3).abs() < 0.06,
+        "{error} {held} {}",
+        model.noise()
+    );
 }

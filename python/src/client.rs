@@ -61,7 +61,13 @@ impl Client {
         fetch(py, || self.0.status())
     }
 
-    fn import_history<'py>(&self, py: Python<'py>, file: PathBuf, study: String, hints: &Bound<PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    fn import_history<'py>(
+        &self,
+        py: Python<'py>,
+        file: PathBuf,
+        study: String,
+        hints: &Bound<PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
         let hints: dacd_transfer::Hints = read(hints)?;
         fetch(py, || dacd::import_history(&self.0, &file, study, hints))
     }
@@ -132,8 +138,16 @@ impl Study {
         fetch(py, || self.0.explain())
     }
 
-    fn examine<'py>(&self, py: Python<'py>, others: Vec<PyRef<Self>>, above: Option<f64>, pairs: Vec<[String; 2]>, out: Option<PathBuf>) -> PyResult<Bound<'py, PyAny>> {
-        let studies: Vec<_> = [&self.0].into_iter().chain(others.iter().map(|other| &other.0)).cloned().collect();
+    fn examine<'py>(
+        &self,
+        py: Python<'py>,
+        others: Vec<PyRef<Self>>,
+        above: Option<f64>,
+        pairs: Vec<[String; 2]>,
+        out: Option<PathBuf>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let studies: Vec<_> =
+            [&self.0].into_iter().chain(others.iter().map(|other| &other.0)).cloned().collect();
         let options = dacd::ExplainOptions { above, pairs };
         fetch(py, || dacd::explain_studies(&studies, &options, out.as_deref()).map_err(plain))
     }
@@ -142,7 +156,11 @@ impl Study {
         fetch(py, || self.0.refine(apply))
     }
 
-    fn undo_refinement<'py>(&self, py: Python<'py>, parameter: Option<&str>) -> PyResult<Bound<'py, PyAny>> {
+    fn undo_refinement<'py>(
+        &self,
+        py: Python<'py>,
+        parameter: Option<&str>,
+    ) -> PyResult<Bound<'py, PyAny>> {
         fetch(py, || self.0.undo_refinement(parameter))
     }
 

@@ -74,5 +74,7 @@ pub fn read<T: DeserializeOwned>(data: &Bound<PyAny>) -> PyResult<T> {
 
 /// An error of the command line's library, as the client would have it.
 pub fn plain(error: anyhow::Error) -> Error {
-    error.downcast().unwrap_or_else(|error| RefusalKind::Invalid.because(format!("{error:#}")).into())
+    error
+        .downcast()
+        .unwrap_or_else(|error| RefusalKind::Invalid.because(format!("{error:#}")).into())
 }

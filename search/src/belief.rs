@@ -1,7 +1,7 @@
 //! What a Gaussian process makes of the search's results.
 
 use dacd_models::anova::{Anova, Observed};
-use dacd_models::stats::{self, NormalScores};
+use dacd_models::stats::{self, NormalScores, Student};
 use dacd_models::{Forest, Prediction, Random};
 
 use crate::cube::Cube;
@@ -63,12 +63,23 @@ impl<'a> Belief<'a> {
         seen.into_iter().find(|(trial, _)| wanted(trial))
     }
 
-    /// The mean gain of runs whose noise-free value, on the model's scale, is this.
-    pub fn gain(&self, value: f64) -> f64 {
-        const POINTS: usize = 15;
-        let luck = |index: usize| stats::normal_quantile((index as f64 + 0.5) / POINTS as f64);
-        let gain = |index| self.ranks.value(value + self.model.noise() * luck(index));
-        stats::mean(&(0..POINTS).map(gain).collect::<Vec<_>>())
+    /// The mean gain that a belief stands for, and the ends of its 95% interval. Undoing the ranks
+    /// gives a median; the runs of the most promising third tell how far the mean lies from that.
+    pub fn gains(&self, at: Prediction) -> [f64; 3] {
+        let mut seen = self.seen.clone();
+        seen.sort_by(|a, b| b.1.mean.total_cmp(&a.1.mean));
+        seen.truncate(seen.len().div_ceil(3));
+        let misses = seen.iter().flat_map(|(trial, at)| {
+            trial.gains.iter().map(|gain| gain - self.ranks.value(at.mean))
+        });
+        let (shift, error) =
+            Student::of(&misses.collect::<Vec<_>>()).map_or((0.0, 0.0), |s| (s.mean, s.error));
+        let [median, low, high] =
+            [0.0, -1.96, 1.96].map(|sds| self.ranks.value(at.mean + sds * at.sd));
+        let [below, above] = [median - low, high - median].map(|margin| margin.hypot(1.96 * error));
+        // It is never above the best that was seen.
+        let mean = (median + shift).min(self.ranks.value(f64::INFINITY));
+        [mean, mean - below, mean + above]
     }
 }
 

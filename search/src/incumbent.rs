@@ -57,9 +57,8 @@ pub fn incumbent(history: &History, random: &mut Random) -> Option<Best> {
         (luckiest, [luckiest.gain(); 3])
     } else {
         let belief = Belief::fit(&cube, &trials, is_eligible, &[], random);
-        let (trial, at) =
-            belief.leader(-CAUTION, is_eligible)?;
-        (trial, [0.0, -1.96, 1.96].map(|sds| belief.gain(at.mean + sds * at.sd)))
+        let (trial, at) = belief.leader(-CAUTION, is_eligible)?;
+        (trial, belief.gains(at))
     };
     let [score, one, other] = gains.map(|gain| history.direction.orient(gain));
     Some(Best {

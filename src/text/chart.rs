@@ -67,7 +67,10 @@ fn heading(schedule: &Schedule) -> String {
             format!("{MEDIAN} median   {SPREAD} 10–90% over {runs} other runs' metrics")
         }
     };
-    let legs = schedule.lineage.iter().map(|leg| format!("run {} from {:.0}%", leg.run, 100.0 * leg.progress));
+    let legs = schedule
+        .lineage
+        .iter()
+        .map(|leg| format!("run {} from {:.0}%", leg.run, 100.0 * leg.progress));
     let legs = legs.collect::<Vec<_>>().join(", ");
     let lineage = if legs.is_empty() { legs } else { format!("\nThe winning lineage: {legs}") };
     format!("{source}{lineage}\n{values}   {INCUMBENT} best fixed value\n")

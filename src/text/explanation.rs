@@ -72,15 +72,22 @@ pub fn explanation(explanation: &Explanation) -> String {
         Text(""),
     ];
     let disagreements = explanation.disagreements.iter().map(|sentence| format!("\n{sentence}."));
-    table(&columns, ranked.into_iter().map(row)) + &trust + &disagreements.collect::<String>() + &early(&explanation.early)
+    table(&columns, ranked.into_iter().map(row))
+        + &trust
+        + &disagreements.collect::<String>()
+        + &early(&explanation.early)
 }
 
 fn early(points: &[dacd_study::Early]) -> String {
-    let each = points.iter().map(|at| format!("{:+.2} at {:.0}%", at.correlation, 100.0 * at.progress));
+    let each =
+        points.iter().map(|at| format!("{:+.2} at {:.0}%", at.correlation, 100.0 * at.progress));
     let verdict = match points.iter().find(|at| at.predictive) {
         _ if points.is_empty() => return String::new(),
         Some(at) => format!("Poor runs can be told from step {} on", at.step),
         None => "That is too little to stop runs early by".into(),
     };
-    format!("\nEarly scores' rank correlation with final ones: {} of a run. {verdict}.", each.collect::<Vec<_>>().join(", "))
+    format!(
+        "\nEarly scores' rank correlation with final ones: {} of a run. {verdict}.",
+        each.collect::<Vec<_>>().join(", ")
+    )
 }

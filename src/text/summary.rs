@@ -55,7 +55,11 @@ fn best(summary: &Summary) -> String {
                 if best.confirmed { "measured on fresh seeds" } else { "a model's estimate" };
             let interval = best.ci.filter(|[low, high]| low < high).map(|ends| ends.map(readable));
             let interval = interval.map(|[low, high]| format!(", 95% interval {low} to {high}"));
-            format!("Expected score: {}{} ({source}).", readable(best.score), interval.unwrap_or_default())
+            format!(
+                "Expected score: {}{} ({source}).",
+                readable(best.score),
+                interval.unwrap_or_default()
+            )
         },
     );
     table(&[Text("parameter"), Number("value"), Prose("searched in")], rows) + &score
@@ -82,7 +86,8 @@ fn searched(parameter: &Parameter) -> String {
         parts.push(format!("{} to {} elements", length.low, length.high));
     }
     parts.extend(parameter.axis().step.map(|step| format!("in steps of {}", readable(step.size))));
-    parts.extend(parameter.when.iter().map(|(name, any)| format!("if {name} is in {}", range(any))));
+    parts
+        .extend(parameter.when.iter().map(|(name, any)| format!("if {name} is in {}", range(any))));
     parts.extend(parameter.dynamic.then(|| "dynamic".into()));
     parts.join(", ")
 }

@@ -105,7 +105,7 @@ pub struct Measures {
     pub ci: Option<[f64; 2]>,
     /// The share of the forest's variance that the parameter explains alone.
     pub fanova: f64,
-    /// Its correlation with the score; none for more than two choices.
+    /// Its correlation with the score; none for choices with no order, or if it never varied.
     pub correlation: Option<f64>,
 }
 

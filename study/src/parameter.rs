@@ -164,7 +164,8 @@ impl Parameter {
             _ => value.as_f64().and_then(|number| {
                 // Another program's grid may differ in the last digits, as 3 · 0.1 does from 0.3.
                 let (axis, on_grid) = (self.axis(), self.axis().neighbour(number, 0.0));
-                let is_near = axis.step.is_some() && (axis.unit(on_grid) - axis.unit(number)).abs() < 1e-10;
+                let is_near =
+                    axis.step.is_some() && (axis.unit(on_grid) - axis.unit(number)).abs() < 1e-10;
                 Some(axis.value(on_grid)).filter(|typed| is_near || is_equal(typed))
             }),
         };

@@ -70,7 +70,10 @@ fn impossible_spaces_name_the_place_and_the_cause() {
         ("space.q = { low = 1, high = 8, log = true, step = 1 }", "it is a factor"),
         ("space.q = { low = 1, high = 8, integer = true, step = 1.5 }", "whole number"),
         ("space.q = { choices = [1, 2], search = [3] }", "one or more of the choices"),
-        ("space.q = { low = 1, high = 2, length = [1, 3], length_limits = [2, 4] }", "must contain"),
+        (
+            "space.q = { low = 1, high = 2, length = [1, 3], length_limits = [2, 4] }",
+            "must contain",
+        ),
         ("space.q = { low = 0, high = 1, when.p = 1 }", "space.q.when: the space has no parameter"),
         ("space = { p.choices = [1], q = { choices = [1], when.p = 2 } }", "p is never 2"),
         ("space.q = { choices = [1, 2], when.q = 1 }", "circle"),
@@ -90,7 +93,10 @@ fn differences_name_the_keys_and_ignore_spelled_out_defaults() {
     assert!(old.differences(&same).unwrap().is_empty());
     assert_eq!(
         old.differences(&new).unwrap(),
-        ["runs: was 8, now 9", "space.x: was { low = 0.0, high = 1.0 }, now { low = 0.0, high = 2.0 }"]
+        [
+            "runs: was 8, now 9",
+            "space.x: was { low = 0.0, high = 1.0 }, now { low = 0.0, high = 2.0 }"
+        ]
     );
 }
 

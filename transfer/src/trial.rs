@@ -115,7 +115,10 @@ impl Draft {
                 .insert(name.clone(), infer::declare(&mut values).map_err(|error| error.at(name))?);
         }
         let complete = self.trials.iter().filter(|trial| trial.state == RunState::Complete);
-        conditions::infer(&mut self.space, &complete.map(|trial| &trial.config).collect::<Vec<_>>());
+        conditions::infer(
+            &mut self.space,
+            &complete.map(|trial| &trial.config).collect::<Vec<_>>(),
+        );
         let spec = Spec { space: self.space, ..Spec::new("imported", 1) };
         let unfinished = all - self.trials.len();
         let runs =

@@ -283,11 +283,18 @@ fn no_input_kept_from_fuzzing_panics() {
 #[test]
 fn a_parameter_is_conditional_only_where_another_tells_when_it_is_absent() {
     let row = |index: usize| {
-        let (layers, cell) = (1 + index % 3, |is_there: bool| if is_there { format!("0.{index}") } else { String::new() });
+        let (layers, cell) =
+            (
+                1 + index % 3,
+                |is_there: bool| if is_there { format!("0.{index}") } else { String::new() },
+            );
         format!("{index},{layers},{},{}\n", cell(layers > 1), cell(index % 7 > 0))
     };
     let table = format!("score,layers,second,gappy\n{}", (0..30).map(row).collect::<String>());
     let space = read_text(&table, &scored_by("score")).unwrap().spec.space;
-    assert_eq!(space["second"].when, [("layers".into(), Value::List(vec![2.into(), 3.into()]))].into());
+    assert_eq!(
+        space["second"].when,
+        [("layers".into(), Value::List(vec![2.into(), 3.into()]))].into()
+    );
     assert!(space["gappy"].when.is_empty());
 }

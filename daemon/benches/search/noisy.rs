@@ -92,7 +92,8 @@ pub fn run() {
     for sampler in [Auto, Tpe, Forest, Es, Dehb, Sobol, Random] {
         let cells = [16, 32, 64, 128].map(|runs| {
             let study = |seed| {
-                let (problem, mut simulator) = (Problem::new(&mut stream(seed, 1)), Simulator::default());
+                let (problem, mut simulator) =
+                    (Problem::new(&mut stream(seed, 1)), Simulator::default());
                 simulator.open(&Spec { sampler, ..problem.spec(runs, seed) }, false).unwrap();
                 simulator.work(usize::MAX, |_, run| problem.observe(&run.config, run.seed));
                 problem.regret(&simulator.summary().best.unwrap().config)

@@ -32,7 +32,7 @@ impl Stream {
     pub fn index(self) -> u64 {
         match self {
             Self::Seeds => u64::MAX,
-            Self::Analysis => u64::MAX - 1,
+            Self::Analysis => dacd_search::explain::STREAM,
             Self::Incumbent => u64::MAX - 2,
             Self::Policy => u64::MAX - 3,
             Self::Instances(pass) => 1 << 62 | pass,

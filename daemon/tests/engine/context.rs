@@ -112,11 +112,11 @@ fn schedules_are_shown_by_instance_and_by_run_with_what_they_react_to() {
     simulator.report(&run, Report::at(0).metric("size", 0.9));
     let applied = [("x".into(), 7.0.into())].into();
     let sent = simulator.report(&run, Report { applied, ..Report::at(4).metric("size", 0.1) });
-    simulator.report(&run, Report::at(6));
+    let last = simulator.report(&run, Report::at(6));
     let own = schedule(&mut simulator, Selection { run: Some(run.run.id), ..Selection::default() });
     assert_eq!(
         [9, 10, 20].map(|point| own.parameters["x"][point].median.clone()),
-        [7.0.into(), sent["x"].clone(), sent["x"].clone()]
+        [7.0.into(), sent["x"].clone(), last["x"].clone()]
     );
     assert_eq!((own.runs, own.version), (1, run.policy));
     let search =

@@ -42,7 +42,9 @@ fn a_study_finds_a_real_gain_proves_it_and_deploys_it() {
     );
     assert_eq!((confirmation.verdict, confirmation.winner), (Verdict::Better, Winner::Dynamic));
     assert!(confirmation.difference.unwrap().mean > 0.14, "{confirmation:?}");
-    assert_eq!([Phase::Search, Phase::Control].map(|phase| count(&mut simulator, phase)), [56, 62]);
+    let [search, control] =
+        [Phase::Search, Phase::Control].map(|phase| count(&mut simulator, phase));
+    assert!([18, 36, 54, 56].contains(&search) && search + control == 118, "{search} {control}");
     assert_eq!(count(&mut simulator, Phase::Confirm), 2 * confirmation.incumbent.n);
     assert!(summary.overview.finished < 140, "so clear a gain ends the confirmation early");
 

@@ -25,7 +25,12 @@ fn the_daemon_moves_bounds_to_an_optimum_outside_them_and_never_widens_unasked()
     let summary = simulator.summary();
     assert!((number(&summary.best.unwrap().config, "q") - 0.85).abs() < 0.04);
     let first = &summary.bound_changes[0].proposal;
-    assert_eq!((first.parameter.as_str(), first.action), ("q", Action::Shift), "{:#?}", summary.bound_changes);
+    assert_eq!(
+        (first.parameter.as_str(), first.action),
+        ("q", Action::Shift),
+        "{:#?}",
+        summary.bound_changes
+    );
     assert_eq!(bounds(&mut simulator, "idle"), [0.0, 1.0]);
 
     let apply = simulator.call(Request::Refine { study: STUDY.into(), apply: true });
@@ -129,7 +134,8 @@ fn a_parameter_added_late_in_the_search_is_searched() {
     let more = SPACE.replace("y =", "z = { low = 0, high = 1 }, y =");
     simulator.open(&spec(&format!("runs = 100\n{more}")), true).unwrap();
     simulator.work(100, chase);
-    assert_eq!(simulator.runs()[39..].iter().filter(|run| run.phase == Phase::Search).count(), 24);
+    let searched = simulator.runs()[39..].iter().filter(|run| run.phase == Phase::Search).count();
+    assert!([12, 24].contains(&searched), "a review may end it after 12, but it had {searched}");
 }
 
 #[test]

@@ -55,9 +55,12 @@ fn poor_runs_stop_and_good_ones_never_do_whenever_they_report_and_in_either_dire
             -100.0 * t - x
         });
         for (runs, is_predictive) in [up, down] {
-            let stopped = stopped(&runs);
+            let all = dacd_models::stats::sorted(
+                &runs.iter().map(|run| number(&run.config, "x")).collect::<Vec<_>>(),
+            );
+            let (stopped, third) = (stopped(&runs), all[all.len() - 3]);
             assert!(
-                is_predictive && stopped.len() > 12 && stopped.iter().all(|&x| x < 0.85),
+                is_predictive && stopped.len() > 12 && stopped.iter().all(|&x| x < third),
                 "{rule}: {stopped:?}"
             );
             assert!(

@@ -6,8 +6,8 @@ use faer::{Mat, Par};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::kernel::LENGTHS;
 use super::Data;
+use super::kernel::LENGTHS;
 use crate::Random;
 
 /// Draws that are kept, from the later two thirds of the chain.
@@ -107,7 +107,7 @@ fn exchange(data: &Data, axis: usize, hypers: [&Hyper; 2], mut from: &[f64], to:
 pub(super) fn draw(data: &Data, random: &mut Random) -> Vec<Hyper> {
     let (rows, axes) = (data.means.len(), data.columns.len());
     let variance = Prior(EFFECTS.0 / axes.max(1) as f64, EFFECTS.1);
-    
+
     let first = Effect { variance: 0.5 / axes.max(1) as f64, length: 2 };
     let mut hyper = Hyper { effects: vec![first; axes], mixing: MIXING.0, noise: NOISE.0 };
     let scratch =
@@ -119,10 +119,7 @@ pub(super) fn draw(data: &Data, random: &mut Random) -> Vec<Hyper> {
     let mut height = likelihood.log(&hyper, &products);
 
     let sweep = axes + 1 + NOISE_STEPS;
-    let stride = (SWEEPS * sweep)
-        .min(WORK / (rows * rows))
-        .div_ceil(DRAWS * 3 / 2)
-        .max(1);
+    let stride = (SWEEPS * sweep).min(WORK / (rows * rows)).div_ceil(DRAWS * 3 / 2).max(1);
     let mut draws = Vec::new();
     for step in 0..stride * DRAWS * 3 / 2 {
         let mut next = hyper.clone();

@@ -165,7 +165,7 @@ impl Evidence<'_> {
             }
         }
         let moves = [self.limits.unit(ends[0]) - low, self.limits.unit(ends[1]) - high];
-        if moves.iter().all(|step| step.abs() < LEAST_MOVE * width) {
+        if moves[0].abs() + moves[1].abs() < LEAST_MOVE * width {
             return Ruling::keep(format!("the bounds fit already: {reason}"));
         }
         let inwards = open.is_none() && moves[0] >= 0.0 && moves[1] <= 0.0;

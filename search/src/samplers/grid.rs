@@ -106,13 +106,15 @@ fn levels(cube: &Cube, budget: f64) -> Vec<u64> {
 pub(super) struct Grid;
 
 impl Sampler for Grid {
-    fn rank(&self, scene: &Scene, _: &mut Random) -> Vec<Point> {
+    fn rank(&self, scene: &Scene, random: &mut Random) -> Vec<Point> {
         let Scene { cube, outlook, .. } = scene;
         let key = |point: &Point| identity(&cube.encode(&cube.config(point)));
         let (tried, levels) =
             (scene.tried(), levels(cube, (outlook.planned / outlook.seeds) as f64));
         let mut all = points(cube, levels, outlook.seed).take(PATIENCE + tried.len());
-        all.find(|point| !tried.contains(&key(point))).into_iter().collect()
+        let next = all.find(|point| !tried.contains(&key(point)));
+        // Constraints may leave a coarse grid no point at all.
+        next.or_else(|| tried.is_empty().then(|| cube.uniform(random))).into_iter().collect()
     }
 
     fn adapts(&self) -> bool {

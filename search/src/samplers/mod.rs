@@ -111,8 +111,7 @@ impl Sampler for Uniform {
 fn sampler(scene: &Scene) -> &'static dyn Sampler {
     let is_long = scene.cube.axes.len() > MOST_AXES || scene.knows(MOST_TRIALS);
     // A policy is learned from the search's runs too, and TPE spreads them more widely.
-    let teaches = scene.history.space.dynamic().next().is_some()
-       ;
+    let teaches = scene.history.space.dynamic().next().is_some();
     match scene.outlook.sampler {
         SamplerName::Auto if is_long || teaches => &tpe::Tpe,
         SamplerName::Auto | SamplerName::Gp => &gp::GaussianProcess,

@@ -27,9 +27,7 @@ fn cut(first: Scale, now: Scale, random: &mut Random) -> Vec<f64> {
 /// Now and then, the configuration with one value moved to where it was declared and is no longer searched.
 pub(super) fn outside(scene: &Scene, config: &Config, random: &mut Random) -> Option<Config> {
     let (space, declared) = (&scene.history.space, &scene.history.declared);
-    if !random.random_bool(SHARE)
-        || scene.outlook.left <= TOO_LATE
-    {
+    if !random.random_bool(SHARE) || scene.outlook.left <= TOO_LATE {
         return None;
     }
     let mut values = Vec::new();

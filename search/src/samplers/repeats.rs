@@ -43,8 +43,7 @@ pub(super) fn further_seed(scene: &Scene) -> Option<Sample> {
 pub(super) fn leader(scene: &Scene, random: &mut Random) -> Option<Sample> {
     let Scene { history, cube, outcomes, outlook } = scene;
     let is_sound = |run: &Run| run.result().is_some() && history.space.allows(&run.config);
-    let closing =
-        ((CLOSING_SHARE * outlook.planned as f64) as u64).min(2 * MOST_REPEATS);
+    let closing = ((CLOSING_SHARE * outlook.planned as f64) as u64).min(2 * MOST_REPEATS);
     if outlook.left > closing || outlook.left % 2 == 1 {
         let is_due = outlook.sampler == SamplerName::Tpe
             && (FIRST_REPEAT..2 * FIRST_REPEAT).contains(&outcomes.len())

@@ -85,8 +85,7 @@ impl Sampler for Tpe {
         if !scene.knows(DESIGN) {
             return Sobol.rank(scene, random);
         }
-        let good =
-            ((GOOD_SHARE * outcomes.len() as f64).ceil() as usize).min(MOST_GOOD);
+        let good = ((GOOD_SHARE * outcomes.len() as f64).ceil() as usize).min(MOST_GOOD);
         let by_gain =
             |a: &Outcome, b: &Outcome| b.gain.total_cmp(&a.gain).then(b.run.id.cmp(&a.run.id));
         if best.len() > good {
@@ -113,11 +112,7 @@ impl Sampler for Tpe {
         // Without noise they fall steeply.
         let weight = |rank: usize| {
             let share = (rank as f64 + 0.5) / good as f64;
-            if is_quiet {
-                6.0 * (1.0 - share).powi(5) + 0.05
-            } else {
-                1.5 - share
-            }
+            if is_quiet { 6.0 * (1.0 - share).powi(5) + 0.05 } else { 1.5 - share }
         };
         let weights: Vec<f64> = (0..best.len()).map(weight).chain([1.0]).collect();
         let along = |(index, axis)| {

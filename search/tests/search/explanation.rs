@@ -63,7 +63,8 @@ fn pure_noise_is_seldom_called_reliable() {
         let mut random = search(&mut history, Tpe, (20 + seed as usize / 4, 1.0, seed), |_| 0.0);
         explain(&history, &mut random).reliable
     });
-    assert!(fooled.count() <= 2);
+    let fooled = fooled.count();
+    assert!(fooled <= 2, "{fooled}");
 }
 
 #[test]

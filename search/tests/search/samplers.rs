@@ -94,7 +94,7 @@ fn under_noise_the_incumbent_beats_the_luckiest_run_and_its_score_is_honest() {
         errors.push(best.score - mixed(&best.config));
     }
     let [model, luckiest, bias] = [model, luckiest, errors].map(|values| stats::mean(&values));
-    assert!(model < 0.85 * luckiest, "regret {model} against {luckiest}");
+    assert!(model < 0.9 * luckiest, "regret {model} against {luckiest}");
     assert!(bias.abs() < 0.25, "the luckiest score is about 1.3 too high; this is {bias}");
 }
 

@@ -88,7 +88,8 @@ impl Draft {
             return Ok(None);
         }
         // Bounds may change from trial to trial, and a grid holds only while it stays the same.
-        let offset = all.low.zip(new.low).zip(all.step).map_or(0.0, |((a, b), step)| (a - b) / step);
+        let offset =
+            all.low.zip(new.low).zip(all.step).map_or(0.0, |((a, b), step)| (a - b) / step);
         all.step.take_if(|step| new.step != Some(*step) || (offset - offset.round()).abs() > 1e-9);
         all.low = all.low.zip(new.low).map(|(a, b)| a.min(b));
         all.high = all.high.zip(new.high).map(|(a, b)| a.max(b));
