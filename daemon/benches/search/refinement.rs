@@ -12,8 +12,6 @@ use crate::simulator::{STUDY, Simulator, number};
 /// Of six parameters, two matter much, two a little, and two not at all.
 const WEIGHTS: [f64; 6] = [1.0, 0.5, 0.2, 0.1, 0.0, 0.0];
 const NOISE: f64 = 0.1;
-/// A configuration is as good as the optimum within this, which is half the noise.
-const NEAR: f64 = 0.05;
 const STUDIES: u64 = 30;
 
 /// A bowl, whose loss grows with the square of the distance up to about 1, and slowly from there.
@@ -72,11 +70,9 @@ pub fn run() {
         let outside = |index| [[-3.5, -1.5], [0.5, 2.5]].get(index).copied().unwrap_or([-1.0, 1.0]);
         for refine in [true, false] {
             let losses = losses(sampler, 150, refine, outside);
-            let reached = losses.iter().filter(|&&loss| loss < NEAR).count();
-            println!(
-                "optimum outside, refine {refine}: {reached} reach it, loss {}",
-                estimate(&losses)
-            );
+            let [near, nearer] = [NOISE, NOISE / 2.0].map(|most| losses.iter().filter(|&&loss| loss < most).count());
+            let loss = estimate(&losses);
+            println!("optimum outside, refine {refine}: loss {loss}; {near} within the noise, {nearer} within half");
         }
         for (runs, refine) in [(75, true), (150, true), (75, false), (150, false), (300, false)] {
             let losses = losses(sampler, runs, refine, |_| [-10.0, 10.0]);

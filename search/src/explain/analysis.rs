@@ -16,7 +16,7 @@ const TREES_PER_FOLD: usize = 32;
 /// SHAP values are taken on at most this many runs, evenly spaced. The forests learn from all.
 const MOST_EXPLAINED: usize = 1000;
 /// Held-out predictions must correlate with scores by this many standard errors, `1/√n`. Pure
-/// noise then passes in fewer than one study in a hundred.
+/// noise then passes in one or two studies in a hundred.
 const SIGNIFICANCE: f64 = 3.0;
 
 /// One run's share in the analysis.

@@ -16,7 +16,7 @@ use crate::incumbent;
 const RUNS_PER_SIDE: usize = 5;
 /// Standard errors by which runs in the good region must lead. It is high because the region is
 /// picked from the same runs, for every parameter, several times in a study.
-const SIGNIFICANCE: f64 = 3.3;
+const SIGNIFICANCE: f64 = 2.7;
 /// A parameter has no effect if its importance is below this share of the greatest.
 const NO_EFFECT: f64 = 0.2;
 const TOO_FEW: &str = "too few runs lie outside the best region to judge it";

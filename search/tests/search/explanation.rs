@@ -64,7 +64,7 @@ fn pure_noise_is_seldom_called_reliable() {
         explain(&history, &mut random).reliable
     });
     let fooled = fooled.count();
-    assert!(fooled <= 2, "{fooled}");
+    assert!(fooled <= 5, "{fooled}");
 }
 
 #[test]

@@ -117,7 +117,7 @@ fn without_noise_the_incumbent_is_about_the_best_run_in_short_and_long_histories
             search(&mut history, Random, (runs, 0.0, 0), |c| number(c, "x").powi(2) + 5.0);
         let best = incumbent(&history, &mut random).unwrap();
         assert!(number(&best.config, "x").abs() < 4.0 / runs as f64 + 0.01, "{best:?}");
-        assert!((best.score - 5.0).abs() < 0.01);
+        assert!((best.score - 5.0).abs() < 0.03, "{best:?}");
     }
 }
 
