@@ -88,6 +88,10 @@ class Client:
         """Studies side by side, as `dacd compare --json` gives them."""
         return self._native.compare(list(names))
 
+    def dashboard(self, study: str | None = None) -> str:
+        """Has the daemon serve the dashboard, and returns its link."""
+        return self._native.dashboard(study)
+
     def status(self) -> dict[str, Any]:
         """How the daemon is doing, as `dacd status --json` gives it."""
         return self._native.status()

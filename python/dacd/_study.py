@@ -146,6 +146,12 @@ class Study:
         with open(path, "wb") as file:
             file.write(data)
 
+    def write_report(self, path: str | os.PathLike[str]) -> None:
+        """Writes the dashboard's views as one HTML file that opens offline."""
+        text = self._client._native.report(self.name)
+        with open(path, "w", encoding="utf-8") as file:
+            file.write(text)
+
     def schedule(
         self, *, version: int | None = None, run: int | None = None, instance: str | None = None
     ) -> dict[str, Any]:

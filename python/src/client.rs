@@ -76,6 +76,14 @@ impl Client {
         fetch(py, || dacd::compare_studies(&self.0, &names))
     }
 
+    fn report(&self, py: Python, study: &str) -> PyResult<String> {
+        wait(py, || self.0.report(study))
+    }
+
+    fn dashboard(&self, py: Python, study: Option<&str>) -> PyResult<String> {
+        wait(py, || self.0.dashboard(study))
+    }
+
     fn close(&self, py: Python) {
         py.detach(|| self.0.close());
     }

@@ -35,6 +35,9 @@ def test_a_population_trains_through_the_checkpoints_that_it_saves(local, tmp_pa
             run.finish(state["score"])
     best = max(run["score"] for run in study.runs() if run["phase"] == "control")
     assert len(study.schedule()["lineage"]) > 1
+    study.write_report(tmp_path / "report.html")
+    assert "<svg" in (tmp_path / "report.html").read_text()
+    assert local.dashboard().startswith("http://127.0.0.1:")
     assert study.summary()["confirmation"]["dynamic"]["mean"] == pytest.approx(best)
 
 

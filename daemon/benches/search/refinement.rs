@@ -70,9 +70,12 @@ pub fn run() {
         let outside = |index| [[-3.5, -1.5], [0.5, 2.5]].get(index).copied().unwrap_or([-1.0, 1.0]);
         for refine in [true, false] {
             let losses = losses(sampler, 150, refine, outside);
-            let [near, nearer] = [NOISE, NOISE / 2.0].map(|most| losses.iter().filter(|&&loss| loss < most).count());
+            let [near, nearer] =
+                [NOISE, NOISE / 2.0].map(|most| losses.iter().filter(|&&loss| loss < most).count());
             let loss = estimate(&losses);
-            println!("optimum outside, refine {refine}: loss {loss}; {near} within the noise, {nearer} within half");
+            println!(
+                "optimum outside, refine {refine}: loss {loss}; {near} within the noise, {nearer} within half"
+            );
         }
         for (runs, refine) in [(75, true), (150, true), (75, false), (150, false), (300, false)] {
             let losses = losses(sampler, runs, refine, |_| [-10.0, 10.0]);
