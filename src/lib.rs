@@ -33,7 +33,7 @@ pub use dacd_search::explain::Options as ExplainOptions;
 use crate::cli::{Cli, Command};
 pub use crate::compare::{Comparison, compare_studies};
 pub use crate::explain::{Explained, explain_studies};
-pub use crate::train::{Course, Orders, Trained};
+pub use crate::train::{Course, State, Trained};
 pub use crate::transfer::{Imported, export_history, import_history};
 
 /// The shell's convention for a command ended by Ctrl-C.
