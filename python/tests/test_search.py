@@ -86,7 +86,7 @@ def test_an_optuna_study_is_refined_and_goes_back_as_lines_that_optuna_runs(loca
     imported = local.import_history(database, "s")
     assert (imported["added"], imported["outside"]) == (80, 0)
     study = local.study("s")
-    assert study.examine(tmp_path / "figures")["explanation"] == study.explain()
+    assert study.examine(tmp_path / "figures")["importance"] == study.explain()["importance"]
     assert len(list((tmp_path / "figures").glob("*.png"))) > 5
     study.refine(apply=True)
     command = [sys.executable, "-m", "dacd", "refine", "s", "--endpoint", local.endpoint]

@@ -1,7 +1,7 @@
 //! The incumbent: the configuration a model expects most of, which is seldom the luckiest run's.
 
 use dacd_models::Random;
-use dacd_study::{Best, Config, History, Phase, Run, RunId};
+use dacd_study::{Best, Config, History, Parameter, Phase, Run, RunId};
 
 use crate::belief::{Belief, CAUTION};
 use crate::cube::Cube;
@@ -34,7 +34,10 @@ impl<'a> Candidates<'a> {
         let space = &self.history.space;
         let is_whole = self.since.is_some_and(|since| run.id >= since);
         let config = if is_whole { space.completed(&run.config) } else { run.config.clone() };
-        space.allows(&config).then_some(config)
+        let is_made_up = |(name, p): (&String, &Parameter)| {
+            !p.when.is_empty() && config.contains_key(name) && !run.config.contains_key(name)
+        };
+        (space.allows(&config) && !space.parameters().iter().any(is_made_up)).then_some(config)
     }
 }
 

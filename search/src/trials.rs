@@ -38,9 +38,8 @@ pub(crate) fn trials<'a>(
         let point = cube.encode(&run.config);
         let mut key = identity(&point);
         // Runs that differ only in what the bounds now leave out are still not the same.
-        while places.get(&key).is_some_and(|&known: &usize| trials[known].run.config != run.config)
-        {
-            key.push(0);
+        if places.get(&key).is_some_and(|&known: &usize| trials[known].run.config != run.config) {
+            key.extend(format!("{:?}", run.config).bytes().map(u64::from));
         }
         let place = *places.entry(key).or_insert(trials.len());
         if place == trials.len() {
@@ -52,7 +51,15 @@ pub(crate) fn trials<'a>(
         }
     }
     if history.aggregate == Aggregate::Iqm {
-        trials.iter_mut().for_each(|trial| trial.gains = vec![stats::iqm(&trial.gains)]);
+        for Trial { gains, .. } in &mut trials {
+            // The outer quarters are drawn in, and all then moved so that their mean is the IQM.
+            let (sorted, iqm, outer) = (stats::sorted(gains), stats::iqm(gains), gains.len() / 4);
+            gains.iter_mut().for_each(|gain| {
+                *gain = gain.clamp(sorted[outer], sorted[sorted.len() - 1 - outer])
+            });
+            let shift = iqm - stats::mean(gains);
+            gains.iter_mut().for_each(|gain| *gain += shift);
+        }
     }
     trials
 }
@@ -70,11 +77,13 @@ pub(crate) fn noise(history: &History) -> Option<f64> {
     (!squares.is_empty()).then(|| (stats::mean(&squares) / 2.0).sqrt())
 }
 
-/// Whether the seed makes no difference. Where scores often tie, equal repeats do not show that.
+/// Whether the seed makes no difference. One equal repeat may be chance, and so may more where
+/// scores often tie.
 pub(crate) fn is_exact(history: &History, trials: &[Trial]) -> bool {
     let complete = trials.iter().filter(|trial| trial.run.result().is_some());
     let mut gains = stats::sorted(&complete.map(|trial| trial.gains[0]).collect::<Vec<_>>());
     let better = gains.split_off(gains.len() / 2);
     let ties = better.windows(2).filter(|pair| pair[0] == pair[1]).count();
-    noise(history) == Some(0.0) && 10 * ties < better.len()
+    let repeated = trials.iter().filter(|trial| trial.gains.len() > 1).count();
+    repeated > 1 && noise(history) == Some(0.0) && 10 * ties < better.len()
 }

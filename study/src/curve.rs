@@ -83,12 +83,12 @@ impl Trail {
         self.areas.truncate(kept);
     }
 
-    /// Adds the final score, unless it repeats the last one reported. It stands at the run's
-    /// `length`, or if that is unknown, one interval after the last report.
+    /// Adds the final score, at the run's `length`. If that is unknown it stands one interval after
+    /// the last report, unless it repeats that.
     pub fn close(&mut self, score: f64, length: Option<u64>, cost: Cost) {
         let next = match self.curve.0[..] {
             [] => return,
-            [.., (_, last)] if last == score => return,
+            [.., (step, last)] if last == score && length.is_none_or(|end| step >= end) => return,
             [.., (before, _), (last, _)] => last.saturating_add(last - before),
             [(only, _)] => only.saturating_mul(2),
         };

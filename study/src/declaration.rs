@@ -211,7 +211,9 @@ impl Declaration {
             return Ok(Domain::Number { bounds, limits });
         };
         require!(
-            shortest <= longest && (1..=limits::LIST_LENGTH).contains(&longest),
+            shortest <= longest
+                && (usize::from(self.length_limits.is_none())..=limits::LIST_LENGTH)
+                    .contains(&longest),
             "length [{shortest}, {longest}] must be [shortest, longest], the longest from 1 to {}",
             limits::LIST_LENGTH
         );

@@ -184,8 +184,8 @@ impl Spec {
             );
         }
         require!(
-            self.aggregate == Aggregate::Mean || self.seeds >= 3,
-            "aggregate: the interquartile mean needs several runs of each configuration; set seeds to 3 or more"
+            self.aggregate == Aggregate::Mean || self.seeds >= 4,
+            "aggregate: the interquartile mean needs several runs of each configuration; set seeds to 4 or more"
         );
         require!(self.steps != Some(0), "steps: it must be above 0; leave it out if unknown");
         require!(

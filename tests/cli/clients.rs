@@ -60,10 +60,9 @@ fn many_workers_share_many_studies() {
     for overview in studies {
         let runs = lab.client().join(&overview.name).unwrap().runs().unwrap();
         assert!(runs.len() == 40 && runs.iter().all(|run| run.score == run.config["x"].as_f64()));
-        assert_eq!(
-            runs[..34].iter().map(|run| run.score.unwrap().to_bits()).collect::<HashSet<_>>().len(),
-            34
-        );
+        let new = runs[..34].iter().filter(|run| run.repeats.is_none());
+        let distinct: HashSet<_> = new.clone().map(|run| run.score.unwrap().to_bits()).collect();
+        assert!(distinct.len() == new.count() && distinct.len() >= 30);
     }
 }
 

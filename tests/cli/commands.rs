@@ -121,7 +121,10 @@ fn mistakes_are_named() {
     lab.write("typo.toml", "name = 's'\nrun = 9");
     lab.text("create good.toml");
     for (arguments, expected) in [
-        ("create other.toml", "space.x: was { low = 0, high = 1 }, now { low = 0, high = 2 }"),
+        (
+            "create other.toml",
+            "space.x: was { low = 0.0, high = 1.0 }, now { low = 0.0, high = 2.0 }",
+        ),
         ("create typo.toml", "line 2"),
         ("create absent.toml", "absent.toml"),
         ("show t", "no study \"t\" (studies: s)"),

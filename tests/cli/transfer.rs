@@ -134,8 +134,5 @@ fn a_run_that_had_no_use_for_a_parameter_can_be_the_best() {
         &rows.fold("optimiser,momentum,reward\n".to_string(), |table, row| table + &row),
     );
     lab.text("import runs.csv --study s --objective reward --direction maximize");
-    assert_eq!(
-        lab.json("show s")["best"]["config"],
-        json!({ "optimiser": "adam", "momentum": 0.14 })
-    );
+    assert_eq!(lab.json("show s")["best"]["config"], json!({ "optimiser": "adam" }));
 }

@@ -8,27 +8,29 @@ use dacd_study::{Config, Declaration, Value, limits};
 /// rarer ones, any pattern of absences would fit by chance.
 const REPEATS: usize = 3;
 
-/// A parameter that others could depend on: its distinct values, and which of them each run has.
-struct Switch<'a> {
-    name: &'a str,
-    values: Vec<&'a Value>,
+/// A parameter that others could depend on: all its values, and which of them each run has.
+struct Switch {
+    name: String,
+    values: Vec<Value>,
     codes: Vec<Option<usize>>,
 }
 
-impl<'a> Switch<'a> {
-    fn of(name: &'a str, configs: &[&'a Config]) -> Option<Self> {
-        let mut values = Vec::new();
-        let mut code = |value: &'a Value| {
-            let known = values.iter().position(|&other| other == value);
-            values.extend(known.is_none().then_some(value));
-            let fits = values.len() <= limits::LIST_LENGTH && value.as_list().is_none();
-            fits.then_some(known.unwrap_or(values.len() - 1))
+impl Switch {
+    fn of(name: &str, declaration: &Declaration, configs: &[&Config]) -> Option<Self> {
+        let Declaration { low, high, step, integer, length, choices, .. } = declaration;
+        let whole = low.zip(*high).filter(|_| *integer && length.is_none()).map(|(low, high)| {
+            let all = (low as i64..=high as i64).step_by(step.unwrap_or(1.0).max(1.0) as usize);
+            all.take(limits::LIST_LENGTH + 1).map(Value::Int).collect()
+        });
+        let values: Vec<Value> = choices.clone().or(whole)?;
+        let code = |config: &&Config| {
+            config.get(name).and_then(|own| values.iter().position(|v| v == own))
         };
-        let codes =
-            configs.iter().map(|config| config.get(name).map_or(Some(None), |v| code(v).map(Some)));
-        let codes: Vec<_> = codes.collect::<Option<_>>()?;
-        (REPEATS * values.len() <= codes.iter().flatten().count()).then_some(Self {
-            name,
+        let codes: Vec<_> = configs.iter().map(code).collect();
+        let fits =
+            values.len() <= limits::LIST_LENGTH && values.iter().all(|v| v.as_list().is_none());
+        (fits && REPEATS * values.len() <= codes.iter().flatten().count()).then(|| Self {
+            name: name.into(),
             values,
             codes,
         })
@@ -41,10 +43,11 @@ impl<'a> Switch<'a> {
         let is_sound = runs.all(|(code, &is_there)| {
             code.map_or(!is_there, |code| *verdicts[code].get_or_insert(is_there) == is_there)
         });
+        // With a value that no complete run had, a parameter too many does less harm than one too few.
         let active =
-            self.values.iter().zip(&verdicts).filter(|(_, verdict)| **verdict == Some(true));
-        let active: Vec<Value> = active.map(|(&value, _)| value.clone()).collect();
-        (is_sound && verdicts.contains(&Some(false)) && !active.is_empty())
+            self.values.iter().zip(&verdicts).filter(|(_, verdict)| **verdict != Some(false));
+        let active: Vec<Value> = active.map(|(value, _)| value.clone()).collect();
+        (is_sound && [true, false].iter().all(|&verdict| verdicts.contains(&Some(verdict))))
             .then(|| if active.len() == 1 { active[0].clone() } else { Value::List(active) })
     }
 }
@@ -52,16 +55,14 @@ impl<'a> Switch<'a> {
 /// Makes conditional every parameter whose absences one other explains. `configs` are those of
 /// complete runs, since others may have ended before they asked for all their values.
 pub fn infer(space: &mut BTreeMap<String, Declaration>, configs: &[&Config]) {
-    let can_switch = |d: &Declaration| d.length.is_none() && (d.choices.is_some() || d.integer);
-    let names: Vec<_> =
-        space.iter().filter(|(_, d)| can_switch(d)).map(|(name, _)| name.clone()).collect();
-    let mut switches: Vec<_> = names.iter().filter_map(|name| Switch::of(name, configs)).collect();
+    let mut switches: Vec<_> =
+        space.iter().filter_map(|(name, d)| Switch::of(name, d, configs)).collect();
     switches.sort_by_key(|switch| switch.values.len());
     for (name, declaration) in space {
         let present: Vec<bool> = configs.iter().map(|config| config.contains_key(name)).collect();
         let mut found = switches
             .iter()
-            .filter_map(|switch| Some((switch.name.into(), switch.explains(&present)?)));
+            .filter_map(|switch| Some((switch.name.clone(), switch.explains(&present)?)));
         declaration.when.extend(found.next());
     }
 }

@@ -131,8 +131,12 @@ impl Study {
                 .is_some_and(|now| now.scales().is_some() == parameter.scales().is_some());
             for (part, refined) in parameter.ranges().filter(|_| is_alike) {
                 if range(declared, name, part) == range(&self.history.declared, name, part) {
-                    // Where that would leave a constraint no room, the declared range holds.
-                    _ = space.set_range(name, part, &refined);
+                    // Where it no longer fits the limits or the constraints, the declared range holds.
+                    let mut moved = space.clone();
+                    let fits = moved.set_range(name, part, &refined).is_ok();
+                    if fits && range(&moved, name, part) == Some(refined) {
+                        space = moved;
+                    }
                 }
             }
         }

@@ -63,7 +63,7 @@ impl Study {
     /// Takes every step that is possible now.
     pub fn advance(&mut self, turn: &mut Turn) {
         while !self.busy && std::mem::take(&mut self.stirred) {
-            self.meter = self.measure(turn.now.wall);
+            self.meter = self.measure(&self.record.spec, turn.now.wall);
             let wanted = !self.waiters.is_empty() && !self.record.paused;
             match self.next() {
                 Next::Work(Step::Sample | Step::Propose) | Next::Confirm { .. } if !wanted => {}

@@ -31,7 +31,7 @@ impl Engine {
             (study.record.spec.runs, study.round_mut().until) = (0, 0);
         }
         if !study.started.contains_key(id) {
-            study.import(spec, runs, id, turn)?;
+            study.import(spec, runs, id, is_new, turn)?;
             study.advance(turn);
         }
         Ok(Reply::Overview(study.overview()))
@@ -44,6 +44,7 @@ impl Study {
         spec: &Spec,
         runs: &[PastRun],
         id: &RequestId,
+        is_new: bool,
         turn: &mut Turn,
     ) -> Result<(), Refusal> {
         let (name, own) = (self.name().to_string(), &self.record.spec);
@@ -67,11 +68,10 @@ impl Study {
             limits::RUNS
         );
         check_untouched(own, runs.iter().map(|past| &past.run))?;
-        let is_open_ended =
-            own.runs == 0 && own.budget.is_metered() && !self.history.runs.is_empty();
+        let is_open_ended = own.runs == 0 && !is_new;
         self.record.spec.runs = if is_open_ended { 0 } else { (own.runs + spent).max(1) };
         // They are in no round, so the current one keeps the runs that it had left.
-        self.round_mut().until += spent;
+        self.round_mut().until += if is_open_ended { 0 } else { spent };
         // An answer that no run was spent on confirming is chosen again.
         let is_unconfirmed = self.standing_round().is_none_or(|round| round.confirmation.is_none());
         let is_spent = self.round().until <= self.tally.spent + spent && self.tally.running == 0;

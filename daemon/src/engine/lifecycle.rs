@@ -122,7 +122,7 @@ impl Study {
             turn.effects.push(Effect::Write(Write::Rewind(self.name().into(), id, report.step)));
             self.claims[id.0].helm.take_if(|_| report.step == 0);
             self.claims[id.0].trail.iter_mut().for_each(|trail| trail.rewind(report.step));
-            self.save_run(id, turn);
+            self.rewind_generations(id, report.step, turn);
         }
         let news = report.applied.iter().any(|(name, value)| run.applied.get(name) != Some(value));
         if news && report.step >= self.claims[id.0].applied_at {

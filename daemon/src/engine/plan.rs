@@ -2,7 +2,7 @@
 
 use dacd_policies::confirmation;
 use dacd_protocol::Stage;
-use dacd_search::{Outlook, combinations, has_incumbent};
+use dacd_search::{Outlook, has_incumbent};
 use dacd_study::{Confirmation, LearnerName, Run, SamplerName, Shares, Spec, Verdict};
 
 use super::study::Study;
@@ -93,10 +93,11 @@ impl Study {
         let saved = self.meter.map_or(0, |meter| meter.saved).min(budget - FEWEST_TO_DIVIDE);
         let (search, confirm) = self.divide(budget - saved, dynamic);
         // Where the budget covers every configuration, none is left out for the confirmation's sake.
-        let all = combinations(&self.history.declared).map(|all| all * self.record.spec.seeds);
+        let all = self.combinations.map(|all| all * self.record.spec.seeds);
         match all.filter(|all| {
             !dynamic && self.round_index() == 0 && (search + saved..=budget).contains(all)
         }) {
+            Some(all) if budget - all < FEWEST_PER_ARM => (budget, 0),
             Some(all) => (all, budget - all),
             None => (search + saved, confirm),
         }

@@ -81,6 +81,16 @@ impl Study {
         self.change_run(id, turn, |run| *run = ended);
     }
 
+    /// Forgets a resumed run's generations from a step on, but none that others have gone on from.
+    pub fn rewind_generations(&mut self, id: RunId, step: u64, turn: &mut Turn) {
+        let later =
+            self.history.runs.iter().filter(|run| is_member(run)).flat_map(|run| &run.generations);
+        let used = later.filter(|g| g.loaded == Some(id)).map(|g| g.number).max();
+        self.change_run(id, turn, |run| {
+            run.generations.retain(|g| g.step < step || Some(g.number) <= used)
+        });
+    }
+
     /// A member's values at a step, within reach of those it `held`.
     pub fn member_helm(&self, run: &Run, step: u64, held: Option<&Helm>) -> Option<Helm> {
         let start = self.record.rounds.get(run.round?)?.start.filter(|_| is_member(run))?;

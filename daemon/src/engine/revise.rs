@@ -43,18 +43,22 @@ impl Study {
                     && spec.steps != self.record.spec.steps
                     && !self.policies.is_empty())
                 || self.instances.iter().any(|(name, was)| spec.instances.get(name) != Some(was)));
-        if reshaped && spec.most_runs() < self.tally.spent + FEWEST_TO_DIVIDE {
+        let allowance =
+            self.measure(&spec, turn.now.wall).map_or(spec.most_runs(), |m| m.allowance);
+        if reshaped && allowance < self.tally.spent + FEWEST_TO_DIVIDE {
             return Err(RefusalKind::Conflict.because(format!(
                 "this update outdates what {:?} has found, and leaves too few runs to find it again; \
-                 raise runs to at least {}, or choose another name",
+                 raise runs to at least {}{}, or choose another name",
                 spec.name,
-                self.tally.spent + FEWEST_TO_DIVIDE
+                self.tally.spent + FEWEST_TO_DIVIDE,
+                if spec.budget.is_metered() { " and the budget to match" } else { "" }
             )));
         }
         tracing::info!(study = spec.name, ?differences, "study updated");
         self.redeclare(&declared, spec.direction != self.history.direction);
         self.heritage = self.heritage.as_ref().map(|heritage| heritage.with_space(&declared));
         self.instances = spec.instances.clone().into();
+        self.combinations = dacd_search::combinations(&declared);
         (self.history.declared, self.history.direction) = (declared, spec.direction);
         self.history.aggregate = spec.aggregate;
         (self.record.spec, self.record.declared_runs) = (spec, declared_runs);

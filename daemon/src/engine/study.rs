@@ -79,6 +79,8 @@ pub(super) struct Study {
     pub interventions: Vec<(RequestId, Intervened)>,
     pub tally: Tally,
     pub meter: Option<Meter>,
+    /// How many configurations the declared space has, if they can be counted.
+    pub combinations: Option<u64>,
     /// What the members of a population should try, and whether there has been news since.
     pub advice: Advice,
     pub is_advice_stale: bool,
@@ -100,6 +102,7 @@ impl Study {
         (history.space, history.aggregate) = (record.space.clone(), record.spec.aggregate);
         Ok(Self {
             instances: record.spec.instances.clone().into(),
+            combinations: dacd_search::combinations(&history.declared),
             heritage: None,
             serial,
             interventions: Vec::new(),
@@ -147,7 +150,7 @@ impl Study {
         let in_state = |state| self.history.runs.iter().filter(move |run| run.state == state);
         self.heard = in_state(RunState::Running).map(|run| (run.id, now.steady)).collect();
         self.interrupted = in_state(RunState::Interrupted).map(|run| run.id).collect();
-        self.meter = self.measure(now.wall);
+        self.meter = self.measure(&self.record.spec, now.wall);
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! Budgets in steps and time, and a target.
 
-use dacd_protocol::{Reply, Stage};
-use dacd_study::{Phase, RunState};
+use dacd_protocol::{Assignment, Ending, Reply, Request, Stage};
+use dacd_study::{PastRun, Phase, Run, RunId, RunState};
 
 use crate::phases::luck;
 use crate::simulator::{Simulator, number, spec};
@@ -76,4 +76,27 @@ fn a_target_ends_the_search_but_one_lucky_run_does_not() {
     let mut simulator = Simulator::with(&keys);
     simulator.work(200, |_, run| if run.run.id.0 == 15 { 0.9 } else { 0.1 * luck(run) });
     assert_eq!(simulator.overview().finished, 120);
+}
+
+#[test]
+fn neither_an_import_nor_a_weekend_changes_a_budget_in_time() {
+    let keys = format!("budget.seconds = 300\nsampler = 'random'\n{SPACE}");
+    let mut simulator = Simulator::with(&keys);
+    let mut run = Run::new(RunId(0), 0, [("x".into(), 0.5.into())].into());
+    run.finish(0.0);
+    let runs = vec![PastRun { run, reports: Vec::new() }];
+    assert!(matches!(
+        simulator.ask(Request::Import { spec: spec(&keys).into(), runs }),
+        Reply::Overview(_)
+    ));
+    let work = |simulator: &mut Simulator, run: &Assignment| {
+        simulator.pass(10.0);
+        luck(run)
+    };
+    simulator.work(5, work);
+    let left = simulator.start();
+    simulator.end(&left, Ending::Interrupted { cause: "Ctrl-C".into() });
+    simulator.restart(250_000.0);
+    simulator.work(100, work);
+    assert!((30..=32).contains(&simulator.overview().finished), "{:?}", simulator.overview());
 }

@@ -25,12 +25,7 @@ fn the_daemon_moves_bounds_to_an_optimum_outside_them_and_never_widens_unasked()
     let summary = simulator.summary();
     assert!((number(&summary.best.unwrap().config, "q") - 0.85).abs() < 0.04);
     let first = &summary.bound_changes[0].proposal;
-    assert_eq!(
-        (first.parameter.as_str(), first.action),
-        ("q", Action::Shift),
-        "{:#?}",
-        summary.bound_changes
-    );
+    assert_eq!((first.parameter.as_str(), first.action), ("q", Action::Shift),);
     assert_eq!(bounds(&mut simulator, "idle"), [0.0, 1.0]);
 
     let apply = simulator.call(Request::Refine { study: STUDY.into(), apply: true });
@@ -142,7 +137,11 @@ fn a_parameter_added_late_in_the_search_is_searched() {
 fn undoing_goes_back_move_by_move_keeps_the_record_and_holds_the_daemon_off() {
     let mut simulator = Simulator::with(&format!("runs = 200\nsampler = 'tpe'\n{NARROW}"));
     simulator.work(70, peak_outside);
-    let moves = simulator.summary().bound_changes;
+    let of_q = |simulator: &mut Simulator| -> Vec<_> {
+        let all = simulator.summary().bound_changes.into_iter();
+        all.filter(|change| change.proposal.parameter == "q").collect()
+    };
+    let moves = of_q(&mut simulator);
     assert!(moves.len() > 1);
     for change in moves.iter().rev() {
         let undo =
@@ -152,12 +151,22 @@ fn undoing_goes_back_move_by_move_keeps_the_record_and_holds_the_daemon_off() {
         assert_eq!(simulator.exchange(&undo), reply);
         assert_eq!(simulator.summary().space.parameters()["q"].range(), change.proposal.from);
     }
-    let again = simulator.ask(Request::Undo { study: STUDY.into(), parameter: None });
+    let again = simulator.ask(Request::Undo { study: STUDY.into(), parameter: Some("q".into()) });
     assert!(matches!(again, Reply::Error(refusal) if refusal.message.contains("no refinement")));
     simulator.work(40, peak_outside);
-    let record = simulator.summary().bound_changes;
+    let record = of_q(&mut simulator);
     assert_eq!((bounds(&mut simulator, "q"), record.len()), ([0.3, 0.6], 2 * moves.len()));
     assert!(record[..moves.len()].iter().all(|change| change.undone));
     simulator.ask(Request::Refine { study: STUDY.into(), apply: true });
     assert!(bounds(&mut simulator, "q")[1] > 0.85);
+}
+
+#[test]
+fn refined_bounds_that_new_limits_leave_out_give_way_to_the_declared_ones() {
+    let mut simulator = Simulator::with(&format!("runs = 90\n{NARROW}"));
+    simulator.work(50, peak_outside);
+    simulator
+        .open(&spec(&format!("runs = 90\n{}", NARROW.replace(", limits = [0, 1]", ""))), true)
+        .unwrap();
+    assert_eq!(bounds(&mut simulator, "q"), [0.3, 0.6]);
 }

@@ -14,7 +14,9 @@ const TWELVE: &str =
 /// How many search runs each configuration had.
 fn counts(simulator: &mut Simulator) -> Vec<usize> {
     let mut counts = HashMap::new();
-    for run in simulator.runs().iter().filter(|run| run.phase == Phase::Search) {
+    for run in
+        simulator.runs().iter().filter(|run| run.phase == Phase::Search && run.spends_budget())
+    {
         *counts.entry(format!("{:?}", run.config)).or_default() += 1;
     }
     counts.into_values().collect()
@@ -127,5 +129,18 @@ fn costs_are_exact_over_long_curves_through_a_restart_and_a_repeated_ending() {
         assert!((runs[0].score.unwrap() - expected).abs() < 1e-9, "{cost}: {:?}", runs[0].score);
         assert_eq!((runs[0].curve.points().len(), runs[0].curve.at(500)), (16, Some(scores[500])));
         assert_eq!(runs[1].state, RunState::Failed);
+    }
+}
+
+#[test]
+fn every_real_combination_is_measured_though_some_are_conditional_and_a_worker_is_lost() {
+    let space =
+        "space = { a.choices = [1, 2, 3], b = { choices = [1, 2, 3, 4, 5], when.a = [1, 2] } }";
+    for sampler in ["auto", "grid"] {
+        let mut simulator = Simulator::with(&format!("runs = 11\nsampler = '{sampler}'\n{space}"));
+        simulator.start();
+        simulator.pass(100.0);
+        simulator.work(20, |_, run| luck(run));
+        assert_eq!(counts(&mut simulator), [1; 11], "{sampler}");
     }
 }

@@ -45,11 +45,11 @@ pub(super) fn rule(subject: &Subject, rows: &[Row]) -> Ruling {
     };
     let lead = match subject.lead(&runs(&is_good), &runs(&is_bad)) {
         Ok(lead) => lead,
-        Err(_) if subject.is_idle && !dropped.is_empty() => {
+        Err(_) if subject.is_idle() && !dropped.is_empty() => {
             let reason = "it has almost no effect, so the other choices may do as well".into();
             return Ruling { action: Action::Widen, to: Some(choices.to_vec()), reason };
         }
-        Err(_) if subject.is_idle => return Ruling::keep("it has almost no effect"),
+        Err(_) if subject.is_idle() => return Ruling::keep("it has almost no effect"),
         Err(reason) => return Ruling::keep(reason),
     };
     let Some(best) = (subject.best)() else { return Ruling::keep("no run fits the space yet") };

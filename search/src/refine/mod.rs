@@ -14,9 +14,10 @@ use crate::incumbent;
 
 /// Runs needed on each side of a cut.
 const RUNS_PER_SIDE: usize = 5;
-/// Standard errors by which runs in the good region must lead. It is high because the region is
-/// picked from the same runs, for every parameter, several times in a study.
-const SIGNIFICANCE: f64 = 2.7;
+/// Standard errors by which runs in the good region must lead: for a parameter with at least half
+/// the greatest importance, and for any other. The region is picked from the same runs, for every
+/// parameter, several times in a study, and a sampler moves idle parameters along with the rest.
+const SIGNIFICANCE: [f64; 2] = [2.3, 3.3];
 /// A parameter has no effect if its importance is below this share of the greatest.
 const NO_EFFECT: f64 = 0.2;
 const TOO_FEW: &str = "too few runs lie outside the best region to judge it";
@@ -28,13 +29,17 @@ struct Subject<'a> {
     part: Part,
     /// Its index among the SHAP values.
     player: usize,
-    /// Whether it has almost no effect.
-    is_idle: bool,
+    /// Its importance, as a share of the greatest.
+    weight: f64,
     /// The incumbent, which is fitted only if something is to move.
     best: &'a dyn Fn() -> Option<Config>,
 }
 
 impl Subject<'_> {
+    fn is_idle(&self) -> bool {
+        self.weight < NO_EFFECT
+    }
+
     /// A configuration's place on its axis.
     fn number(&self, config: &Config) -> Option<f64> {
         let value = config.get(self.name)?;
@@ -58,7 +63,7 @@ impl Subject<'_> {
         // Sampling piles runs up by itself, so the test is the share of good runs, not their number.
         let gains: Vec<f64> = inside.iter().chain(outside).map(|row| row.gain).collect();
         let top_quarter = stats::quantile(&stats::sorted(&gains), 0.75);
-        if lead.statistic() < SIGNIFICANCE {
+        if lead.statistic() < SIGNIFICANCE[usize::from(self.weight < 0.5)] {
             Err("no region beats the rest by more than the noise")
         } else if (0..inside[0].shap.len())
             .any(|f| compare(&|r| r.shap[f][self.player]).mean <= 0.0)
@@ -112,9 +117,9 @@ pub fn refine(history: &History, random: &mut Random) -> Vec<Proposal> {
             let own =
                 lengths.iter().position(|&list| list == index).filter(|_| part == Part::Length);
             let player = own.map_or(index, |own| parameters.len() + own);
-            let is_idle = importance[player] < NO_EFFECT * greatest;
+            let weight = importance[player] / greatest;
             let subject =
-                Subject { name, parameter, part, player, is_idle, best: &|| (*best).clone() };
+                Subject { name, parameter, part, player, weight, best: &|| (*best).clone() };
             let scales =
                 if part == Part::Length { parameter.lengths() } else { parameter.scales() };
             let Ruling { action, to, reason } = match (&analysis.explanation.reason, scales) {

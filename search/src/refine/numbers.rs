@@ -34,7 +34,7 @@ pub(super) fn rule(subject: &Subject, (bounds, limits): (Scale, Scale), rows: &[
             Some(best) => evidence.follow(&region, &best),
             None => Ruling::keep("no run fits the space yet"),
         },
-        Err(_) if subject.is_idle && !bounds.is_point() => evidence.widen(),
+        Err(_) if subject.is_idle() && !bounds.is_point() => evidence.widen(),
         Err(reason) => Ruling::keep(reason),
     }
 }

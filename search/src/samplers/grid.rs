@@ -1,7 +1,9 @@
 //! Grid search, and the number of configurations that a discrete space has.
 
+use std::collections::HashSet;
+
 use dacd_models::{Random, stream};
-use dacd_study::{Parameter, Space};
+use dacd_study::{History, Parameter, Space};
 use rand::RngExt;
 
 use super::{Sampler, Scene};
@@ -9,6 +11,8 @@ use crate::cube::{Axis, Cube, Point, identity};
 
 /// A larger grid is never finished, so it is only drawn from.
 const LARGEST: u64 = 1 << 40;
+/// Up to this many points, those that conditions and constraints leave are counted one by one.
+const MOST_COUNTED: f64 = 4096.0;
 /// Points that are passed over, for being tried or breaking a constraint, before a grid counts as finished.
 const PATIENCE: usize = 1 << 17;
 
@@ -25,7 +29,14 @@ pub fn combinations(space: &Space) -> Option<u64> {
         Some(parameter.lengths().map_or(values, lists))
     };
     let product: f64 = space.parameters().values().map(count).product::<Option<_>>()?;
-    (product <= LARGEST as f64).then_some(product as u64)
+    let is_plain =
+        space.order().is_empty() && space.parameters().values().all(|p| p.when.is_empty());
+    let history = History::new(space.clone(), Default::default());
+    let cube = Cube::of(&history);
+    if is_plain || cube.axes.iter().flat_map(Axis::count).product::<f64>() > MOST_COUNTED {
+        return (product <= LARGEST as f64).then_some(product as u64);
+    }
+    Some(every_point(&cube, 0).map(|point| identity(&point)).collect::<HashSet<_>>().len() as u64)
 }
 
 /// The points of a grid with so many levels on each axis that keep the constraints, in an order of

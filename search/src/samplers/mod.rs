@@ -16,7 +16,7 @@ mod tpe;
 use std::collections::HashSet;
 
 use dacd_models::Random;
-use dacd_study::{Config, History, Outcome, Phase, Run, RunId, SamplerName};
+use dacd_study::{Config, History, Outcome, Phase, Run, RunId, RunState, SamplerName};
 use rand::RngExt;
 
 pub use self::grid::combinations;
@@ -77,10 +77,14 @@ impl<'a> Scene<'a> {
             .is_some()
     }
 
+    /// The configurations that need no run. One whose worker was lost gets a second chance.
     fn tried(&self) -> HashSet<Vec<u64>> {
-        let spent = self.runs().filter(|run| run.spends_budget() || run.surplus);
-        let lost = self.history.unanswered(Phase::Search);
-        spent.chain(lost).map(|run| identity(&self.cube.encode(&run.config))).collect()
+        let mut lost = HashSet::new();
+        let key = |run: &Run| {
+            let key = identity(&self.cube.encode(&run.config));
+            (run.state != RunState::Lost || !lost.insert(key.clone())).then_some(key)
+        };
+        self.runs().filter_map(key).collect()
     }
 }
 
@@ -133,8 +137,8 @@ pub fn sample(outlook: Outlook, history: &History, random: &mut Random) -> Optio
     if let repeat @ Some(_) = repeats::further_seed(&scene) {
         return repeat;
     }
-    let is_covered =
-        combinations(&history.space).is_some_and(|all| all * outlook.seeds <= outlook.planned);
+    let fits = |all: u64| all * outlook.seeds <= outlook.planned;
+    let is_covered = cube.is_discrete() && combinations(&history.space).is_some_and(fits);
     if sampler.adapts()
         && !is_covered
         && let repeat @ Some(_) = repeats::leader(&scene, random)
@@ -190,6 +194,7 @@ pub fn sample_after(
     // A discrete space's untried configurations are known only to the study's own history.
     let is_led = next.repeats.is_none()
         && sampler(&scene).adapts()
+        && scene.knows(tpe::DESIGN)
         && !scene.cube.is_discrete()
         && random.random_bool(EARLIER_WORTH / (EARLIER_WORTH + own));
     // TPE's draws differ from call to call, though the earlier history never does.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use dacd_models::Random;
+use dacd_models::{Random, stats};
 use dacd_study::{Phase, Run, SamplerName};
 
 use super::{Sample, Scene};
@@ -59,7 +59,10 @@ pub(super) fn leader(scene: &Scene, random: &mut Random) -> Option<Sample> {
     // Workers that ask at once get different leaders.
     let training: Vec<_> =
         history.unanswered(Phase::Search).take(RECENT).flat_map(|run| run.repeats).collect();
-    let is_free = |trial: &Trial| is_sound(trial.run) && !training.contains(&trial.run.id);
+    let is_settled = |trial: &Trial| trial.gains.len() > 1 && stats::variance(&trial.gains) == 0.0;
+    let is_free = |trial: &Trial| {
+        is_sound(trial.run) && !is_settled(trial) && !training.contains(&trial.run.id)
+    };
     let belief = Belief::fit(cube, &trials, is_free, &[], random);
     belief.leader(OPTIMISM, is_free).map(|(trial, _)| again(trial.run))
 }

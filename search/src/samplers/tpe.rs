@@ -12,7 +12,7 @@ use crate::cube::{Axis, Point};
 use crate::trials::noise;
 
 /// Configurations from a Sobol sequence, before the model takes over.
-const DESIGN: usize = 10;
+pub(super) const DESIGN: usize = 10;
 /// Draws from the good density for each proposal.
 const CANDIDATES: usize = 24;
 /// The share of runs that count as good (Watanabe, arXiv 2304.11127), and the most that do.

@@ -154,8 +154,8 @@ fn a_sobol_sequence_has_one_point_in_every_cell() {
 }
 
 #[test]
-fn leaders_are_repeated_under_noise_and_once_without_it() {
-    for (noise, expected) in [(0.3, 4..=6), (0.0, 1..=1)] {
+fn leaders_are_repeated_under_noise_and_twice_without_it() {
+    for (noise, expected) in [(0.3, 4..=6), (0.0, 2..=2)] {
         let mut history = history(MIXED);
         let mut random = search(&mut history, Auto, (40, noise, 0), mixed);
         let typical =
