@@ -122,19 +122,10 @@ impl NormalScores {
 
     /// The score of a value: interpolated, and never outside those given.
     pub fn score(&self, value: f64) -> f64 {
-        self.between(value, |&pair| pair)
-    }
-
-    /// The value with a score: interpolated, and never outside those given.
-    pub fn value(&self, score: f64) -> f64 {
-        self.between(score, |&(value, score)| (score, value))
-    }
-
-    fn between(&self, at: f64, turned: impl Fn(&(f64, f64)) -> (f64, f64)) -> f64 {
-        let above = self.pairs.partition_point(|pair| turned(pair).0 < at);
-        let [a, b] = [above.saturating_sub(1), above.min(self.pairs.len() - 1)]
-            .map(|i| turned(&self.pairs[i]));
-        if a == b || at == b.0 { b.1 } else { a.1 + (b.1 - a.1) * (at - a.0) / (b.0 - a.0) }
+        let above = self.pairs.partition_point(|pair| pair.0 < value);
+        let [a, b] =
+            [above.saturating_sub(1), above.min(self.pairs.len() - 1)].map(|i| self.pairs[i]);
+        if a == b || value == b.0 { b.1 } else { a.1 + (b.1 - a.1) * (value - a.0) / (b.0 - a.0) }
     }
 }
 

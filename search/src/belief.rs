@@ -1,14 +1,16 @@
 //! What a Gaussian process makes of the search's results.
 
 use dacd_models::anova::{Anova, Observed};
-use dacd_models::stats::{self, NormalScores, Student};
+use dacd_models::stats::{self, NormalScores};
 use dacd_models::{Forest, Prediction, Random};
 
-use crate::cube::Cube;
+use crate::cube::{Cube, Point};
 use crate::trials::Trial;
 
 /// The process's cost is cubic, so it sees only this many of the most promising configurations.
 pub(crate) const MOST_TRIALS: usize = 160;
+/// The fewest that an expected score is taken from, where there are so many.
+const FEWEST_FOR_SCORE: usize = 12;
 const SHORTLIST_TREES: usize = 16;
 /// Standard deviations taken off an estimate before it is recommended. Luck has heavier tails than
 /// the model assumes, so of two that look equal, the one with good neighbours is the safer.
@@ -18,8 +20,6 @@ pub(crate) struct Belief<'a> {
     pub model: Anova,
     /// The configurations that it has seen, each with the belief there.
     pub seen: Vec<(&'a Trial<'a>, Prediction)>,
-    /// The model sees ranks, since scores may span many orders of magnitude.
-    ranks: NormalScores,
 }
 
 impl<'a> Belief<'a> {
@@ -35,6 +35,7 @@ impl<'a> Belief<'a> {
         if seen.len() > MOST_TRIALS {
             seen = shortlist(trials, wanted, random);
         }
+        // The model sees ranks, since scores may span many orders of magnitude.
         let ranks = NormalScores::of(
             &seen.iter().flat_map(|trial| trial.gains.clone()).collect::<Vec<_>>(),
         );
@@ -48,7 +49,7 @@ impl<'a> Belief<'a> {
         let observed: Vec<_> = seen.iter().map(observe).collect();
         let model = Anova::fit(&cube.factors(), &observed, assumed, random);
         let points: Vec<_> = observed.into_iter().map(|observed| observed.point).collect();
-        Self { seen: seen.into_iter().zip(model.predict(&points)).collect(), model, ranks }
+        Self { seen: seen.into_iter().zip(model.predict(&points)).collect(), model }
     }
 
     /// The `wanted` trial that is best when each is credited with so many standard deviations.
@@ -63,23 +64,27 @@ impl<'a> Belief<'a> {
         seen.into_iter().find(|(trial, _)| wanted(trial))
     }
 
-    /// The mean gain that a belief stands for, and the ends of its 95% interval. Undoing the ranks
-    /// gives a median; the runs of the most promising third tell how far the mean lies from that.
-    pub fn gains(&self, at: Prediction) -> [f64; 3] {
+    /// The mean gain at a point, and the ends of its 95% interval. Ranks say nothing of means, so a
+    /// second process is fitted to the gains themselves, of the more promising half.
+    pub fn gains(&self, cube: &Cube, point: &Point, random: &mut Random) -> [f64; 3] {
         let mut seen = self.seen.clone();
         seen.sort_by(|a, b| b.1.mean.total_cmp(&a.1.mean));
-        seen.truncate(seen.len().div_ceil(3));
-        let misses = seen.iter().flat_map(|(trial, at)| {
-            trial.gains.iter().map(|gain| gain - self.ranks.value(at.mean))
-        });
-        let (shift, error) =
-            Student::of(&misses.collect::<Vec<_>>()).map_or((0.0, 0.0), |s| (s.mean, s.error));
-        let [median, low, high] =
-            [0.0, -1.96, 1.96].map(|sds| self.ranks.value(at.mean + sds * at.sd));
-        let [below, above] = [median - low, high - median].map(|margin| margin.hypot(1.96 * error));
+        seen.truncate(seen.len().div_ceil(2).max(FEWEST_FOR_SCORE));
+        let all: Vec<f64> = seen.iter().flat_map(|(trial, _)| trial.gains.clone()).collect();
+        let (centre, spread) = (stats::mean(&all), stats::variance(&all).sqrt());
+        let standard = |gain: &f64| if spread > 0.0 { (gain - centre) / spread } else { 0.0 };
+        let observe = |(trial, _): &(&Trial, _)| Observed {
+            point: trial.point.clone(),
+            targets: trial.gains.iter().map(standard).collect(),
+        };
+        let model =
+            Anova::fit(&cube.factors(), &seen.iter().map(observe).collect::<Vec<_>>(), &[], random);
+        let at = model.predict(std::slice::from_ref(point))[0];
         // It is never above the best that was seen.
-        let mean = (median + shift).min(self.ranks.value(f64::INFINITY));
-        [mean, mean - below, mean + above]
+        let mean = (centre + spread * at.mean).min(all.iter().copied().fold(f64::MIN, f64::max));
+        // Both the point and the half were chosen by these runs, so the model is surer than it should be.
+        let sd = at.sd.hypot(model.noise() / 3.0);
+        [0.0, -1.96, 1.96].map(|sds| mean + sds * spread * sd)
     }
 }
 

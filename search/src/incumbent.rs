@@ -7,7 +7,7 @@ use crate::belief::{Belief, CAUTION};
 use crate::cube::Cube;
 use crate::trials::{Trial, is_exact, trials};
 
-/// The model's scale ends at the scores seen, which with fewer than this are far from all.
+/// With fewer configurations than this, the scores seen say too little of their own spread.
 const FEWEST_FOR_INTERVAL: usize = 8;
 
 /// Which runs can be recommended, and as what.
@@ -60,8 +60,8 @@ pub fn incumbent(history: &History, random: &mut Random) -> Option<Best> {
         (luckiest, [luckiest.gain(); 3])
     } else {
         let belief = Belief::fit(&cube, &trials, is_eligible, &[], random);
-        let (trial, at) = belief.leader(-CAUTION, is_eligible)?;
-        (trial, belief.gains(at))
+        let (trial, _) = belief.leader(-CAUTION, is_eligible)?;
+        (trial, belief.gains(&cube, &trial.point, random))
     };
     let [score, one, other] = gains.map(|gain| history.direction.orient(gain));
     Some(Best {

@@ -117,7 +117,7 @@ fn without_noise_the_incumbent_is_about_the_best_run_in_short_and_long_histories
             search(&mut history, Random, (runs, 0.0, 0), |c| number(c, "x").powi(2) + 5.0);
         let best = incumbent(&history, &mut random).unwrap();
         assert!(number(&best.config, "x").abs() < 4.0 / runs as f64 + 0.01, "{best:?}");
-        assert!((best.score - 5.0).abs() < 0.03, "{best:?}");
+        assert!((best.score - 5.0).abs() < 0.01, "{best:?}");
     }
 }
 
@@ -183,5 +183,5 @@ fn the_incumbents_interval_holds_its_true_score() {
         (low..=high).contains(&mixed(&best.config))
     });
     let held = held.count();
-    assert!(held >= 34, "{held} of 40");
+    assert!(held >= 36, "{held} of 40");
 }
