@@ -45,7 +45,7 @@ pub fn browse(common: &Common, command: Command) -> Result<()> {
 }
 
 pub fn report_name(study: &str) -> PathBuf {
-    dacd_dashboard::file_name(study, ".html").into()
+    (dacd_dashboard::file_name(study) + ".html").into()
 }
 
 pub fn write_report(client: &Client, study: &str, file: &Path) -> Result<()> {

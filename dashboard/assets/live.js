@@ -2,11 +2,14 @@
 // Keeps a live page current. While nothing changes, a poll is a tag one way and a 304 the other.
 
 const POLL_MS = 500;
+const MISSING_MS = 50;
 const TYPING_MS = 150;
 const notice = document.querySelector("#status");
 let timer;
 let request;
 let lastText;
+
+const isWhole = () => !main.querySelector("[aria-busy]");
 
 function say(text, isFault) {
   if (notice.textContent !== text) notice.textContent = text;
@@ -42,8 +45,7 @@ async function refresh() {
     return refreshIn(10 * POLL_MS);
   }
   // A heavy view is asked for less often, unless a part of it is still missing.
-  const isWhole = !main.querySelector("[aria-busy]");
-  refreshIn(isWhole ? Math.min(Math.max(POLL_MS, 2 * (performance.now() - began)), 2 * POLL_MS) : 50);
+  refreshIn(isWhole() ? Math.min(Math.max(POLL_MS, 2 * (performance.now() - began)), 2 * POLL_MS) : MISSING_MS);
 }
 
 function moved(milliseconds = 0) {
@@ -68,4 +70,4 @@ main.addEventListener("click", (event) => {
 addEventListener("popstate", () => moved());
 document.addEventListener("visibilitychange", () => refreshIn(0));
 showLevel();
-refreshIn(0);
+refreshIn(isWhole() ? POLL_MS : MISSING_MS);

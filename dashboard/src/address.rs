@@ -82,8 +82,8 @@ mod tests {
             let (path, query) = link.split_once('?').unwrap();
             prop_assert!(query.ends_with("&token=secret") && !query.contains(['#', ' ', '/']));
             prop_assert_eq!(Address::parse(path, query), Address::of("overview").with("study", &name));
-            let file = crate::file_name(&name, ".csv");
-            prop_assert!(file.is_ascii() && !file.contains(['/', '"', ' ']) && !file.starts_with(['.', '-']));
+            let file = crate::file_name(&name);
+            prop_assert!(!file.contains(['/', '"', ' ']) && !file.starts_with(['.', '-']));
         }
     }
 }

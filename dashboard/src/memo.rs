@@ -48,6 +48,10 @@ fn typed<T: Any + Send + Sync>(value: Erased) -> Result<Arc<T>> {
 }
 
 impl Shelf {
+    fn is_making(&self, key: &str) -> bool {
+        self.making.iter().any(|other| other == key)
+    }
+
     fn latest<T: Any + Send + Sync>(&mut self, key: &str, basis: u64) -> Latest<T> {
         let Some(made) = self.made.get_mut(key) else { return (None, false) };
         made.used = Instant::now();
@@ -67,15 +71,37 @@ impl Memo {
         basis: u64,
         make: impl FnOnce() -> Result<T>,
     ) -> Result<Arc<T>> {
-        if let (Some(value), true) = self.shelf().latest(key, basis) {
+        // What another thread is making may well be this result.
+        let shelf = self.0.1.wait_while(self.shelf(), |shelf| shelf.is_making(key));
+        let mut shelf = shelf.unwrap_or_else(PoisonError::into_inner);
+        if let (Some(value), true) = shelf.latest(key, basis) {
             return value;
         }
+        shelf.making.push(key.into());
+        drop(shelf);
+        self.make(key, basis, make)
+    }
+
+    /// The last result that was made, on whatever basis.
+    pub fn previous<T: Any + Send + Sync>(&self, key: &str) -> Option<Arc<T>> {
+        self.shelf().latest(key, 0).0?.ok()
+    }
+
+    /// Makes a result that is listed as being made, and wakes those who wait for it.
+    fn make<T: Any + Send + Sync>(
+        &self,
+        key: &str,
+        basis: u64,
+        make: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>> {
         let began = Instant::now();
         let crashed =
             |_| Err(RefusalKind::Internal.because("an analysis crashed; the log has the cause"));
         let value = catch_unwind(AssertUnwindSafe(make)).unwrap_or_else(crashed);
         let (value, used) = (value.map(|value| Arc::new(value) as _), Instant::now());
-        let made = &mut self.shelf().made;
+        let Shelf { made, making } = &mut *self.shelf();
+        making.retain(|other| other != key);
+        self.0.1.notify_all();
         let stands_until = used + REST * (used - began);
         made.insert(key.into(), Made { basis, value: value.clone(), stands_until, used });
         let oldest = made.iter().min_by_key(|(_, made)| made.used).map(|(key, _)| key.clone());
@@ -91,17 +117,13 @@ impl Memo {
         make: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Latest<T> {
         let mut shelf = self.shelf();
-        let is_making = |shelf: &mut Shelf| shelf.making.iter().any(|other| other == key);
+        let is_making = |shelf: &mut Shelf| shelf.is_making(key);
         let known = shelf.made.get(key);
         let patience = PATIENCE[usize::from(known.is_some())];
         let stands = known.is_some_and(|m| m.basis == basis || Instant::now() < m.stands_until);
         if !stands && !is_making(&mut shelf) && shelf.making.len() < AT_ONCE {
             let (memo, own) = (self.clone(), key.to_string());
-            let work = move || {
-                drop(memo.exact(&own, basis, make));
-                memo.shelf().making.retain(|other| *other != own);
-                memo.0.1.notify_all();
-            };
+            let work = move || drop(memo.make(&own, basis, make));
             let thread = std::thread::Builder::new().name("dacd-analysis".into()).spawn(work);
             shelf.making.extend(thread.ok().map(|_| key.into()));
         }
@@ -115,6 +137,21 @@ mod tests {
     use std::sync::mpsc;
 
     use super::*;
+
+    #[test]
+    fn those_who_ask_at_once_share_one_result() {
+        let memo = Memo::default();
+        let slow = |value: u8| {
+            std::thread::sleep(Duration::from_millis(20));
+            Ok(value)
+        };
+        let found = std::thread::scope(|scope| {
+            let memo = &memo;
+            let ask = |value| scope.spawn(move || *memo.exact("key", 1, || slow(value)).unwrap());
+            [1, 2, 3, 4].map(ask).map(|thread| thread.join().unwrap())
+        });
+        assert_eq!(found, [found[0]; 4]);
+    }
 
     #[test]
     fn a_result_is_made_once_for_each_basis() {

@@ -112,7 +112,7 @@ fn json(data: &impl serde::Serialize) -> Content {
 
 pub(crate) fn content(visit: &Visit) -> Result<Content> {
     let file = |media, ending, body| {
-        let file = visit.address.text("study").map(|study| file_name(study, ending));
+        let file = visit.address.text("study").map(|study| file_name(study) + ending);
         Content::Other(Document { file, ..Document::of(media, body) })
     };
     match visit.address.path.as_str() {

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use dacd_protocol::{Overview, Page, RefusalKind, Reply, Request};
-use dacd_study::{BoundChange, History, Phase, Run, RunId, RunState, Spec};
+use dacd_study::{BoundChange, History, Phase, Run, RunId, RunState, Spec, limits};
 
 use crate::Result;
 
@@ -97,6 +97,13 @@ impl Snapshot {
         gains.into_iter().map(|(_, run)| run).collect()
     }
 
+    /// Those, and then the runs in some states that have no result.
+    pub(crate) fn ranked_with(&self, states: &[RunState]) -> Vec<&Run> {
+        let mut runs = self.ranked();
+        runs.extend(states.iter().flat_map(|&state| self.runs().filter(move |r| r.state == state)));
+        runs
+    }
+
     /// The best score of any one run.
     pub(crate) fn best_score(&self) -> Option<f64> {
         let direction = self.history.direction;
@@ -107,7 +114,15 @@ impl Snapshot {
     /// How long the rest of the budget will take the workers that there are now.
     pub(crate) fn seconds_left(&self) -> Option<f64> {
         let Overview { budget, finished, running, .. } = self.overview;
-        let ended = self.runs().rev().filter(|run| run.state.has_ended() && run.round.is_some());
+        if budget == limits::RUNS && self.spec.budget.is_metered() {
+            return None;
+        }
+        // What is left of a budget in steps or seconds is counted in whole runs.
+        let counts = |state: RunState| match self.spec.budget.is_metered() {
+            true => state == RunState::Complete,
+            false => state.has_ended(),
+        };
+        let ended = self.runs().rev().filter(|run| counts(run.state) && run.round.is_some());
         let took: Vec<_> =
             ended.filter_map(|run| Some(run.ended? - run.started)).take(TIMED_RUNS).collect();
         // Those that train are half done, on average.

@@ -4,8 +4,8 @@ use serde::{Serialize, Serializer};
 
 /// At most so many items, evenly spaced, with the first and the last among them.
 pub(crate) fn evenly<T: Clone>(items: &[T], most: usize) -> Vec<T> {
-    let count = items.len().min(most);
-    (0..count).map(|at| items[at * (items.len() - 1) / (count - 1).max(1)].clone()).collect()
+    let Some((last, rest)) = items.split_last().filter(|_| most > 0) else { return Vec::new() };
+    dacd_models::evenly(rest.len(), most - 1).map(|at| &rest[at]).chain([last]).cloned().collect()
 }
 
 /// An even sample of a stream of unknown length, with its latest item.

@@ -23,6 +23,11 @@ pub(crate) struct Visit<'a> {
     pub is_behind: Cell<bool>,
 }
 
+/// A study that takes a deleted one's name shows nothing of that one.
+fn key(study: &Snapshot, what: &str) -> String {
+    format!("{what} {} {}", study.overview.created, study.name())
+}
+
 impl<'a> Visit<'a> {
     pub fn new(site: &'a Dashboard, address: Address, is_patient: bool) -> Self {
         let stamp = site.source.stamp(address.text("study"));
@@ -41,8 +46,7 @@ impl<'a> Visit<'a> {
         (what, basis): (&str, u64),
         make: impl FnOnce(&dyn Source) -> Result<T> + Send + 'static,
     ) -> Result<Option<Arc<T>>> {
-        // A study that takes a deleted one's name shows nothing of that one.
-        let key = format!("{what} {} {}", study.overview.created, study.name());
+        let key = key(study, what);
         let source = self.site.source.clone();
         if self.is_patient {
             return self.site.memo.exact(&key, basis, || make(&*source)).map(Some);
@@ -50,6 +54,11 @@ impl<'a> Visit<'a> {
         let (value, is_current) = self.site.memo.latest(&key, basis, move || make(&*source));
         self.is_behind.set(self.is_behind.get() || !is_current);
         value.transpose()
+    }
+
+    /// What an analysis gave when it was last made.
+    pub fn previous<T: Any + Send + Sync>(&self, study: &Snapshot, what: &str) -> Option<Arc<T>> {
+        self.site.memo.previous(&key(study, what))
     }
 
     pub fn summary(&self, study: &Snapshot) -> Result<Option<Arc<Summary>>> {

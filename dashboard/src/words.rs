@@ -73,6 +73,17 @@ fn evidence(confirmation: &Confirmation) -> String {
         });
         format!("({interval}; {runs}{})", failed.unwrap_or_default())
     };
+    // The mean of such an arm is only what stands in for a failure.
+    let is_void = |arm: &Estimate| arm.failed == arm.n;
+    let arms = [("the policy", *policy), ("the static values", Some(*incumbent))];
+    let arms = arms.into_iter().filter_map(|(name, arm)| Some((name, arm?)));
+    if arms.clone().any(|(_, arm)| is_void(&arm)) {
+        let told = arms.map(|(name, arm)| match is_void(&arm) {
+            true => format!("every run of {name} failed ({})", counted(arm.n, "run")),
+            false => format!("{name} scored {} {}", readable(arm.mean), sureness(&arm, 0.95)),
+        });
+        return format!("On fresh seeds {}.", told.collect::<Vec<_>>().join(", and "));
+    }
     let fixed = readable(incumbent.mean);
     let Some((policy, difference)) = policy.zip(*difference) else {
         return format!(
@@ -126,6 +137,25 @@ pub(crate) fn gist(cause: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_arm_whose_runs_all_failed_is_given_no_score() {
+        let void = Estimate { mean: -7.5, ci: None, n: 3, failed: 3 };
+        let real = Estimate { mean: 0.25, failed: 0, ..void };
+        for (incumbent, policy) in [(void, None), (void, Some(real)), (real, Some(void))] {
+            let text = evidence(&Confirmation {
+                incumbent,
+                policy,
+                difference: policy,
+                level: 0.95,
+                verdict: Verdict::Undecided,
+                winner: Winner::Static,
+                runs_to_decide: None,
+            });
+            assert!(text.contains("failed (3 runs)") && !text.contains("7.5"), "{text}");
+            assert_eq!(text.contains("0.25"), policy.is_some(), "{text}");
+        }
+    }
 
     #[test]
     fn every_verdict_but_better_says_that_the_policy_did_not_win() {

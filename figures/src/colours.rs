@@ -35,6 +35,11 @@ pub fn viridis(unit: f64) -> RGBColor {
     along(colorous::VIRIDIS, unit)
 }
 
+/// The same in 16 shades, so that many dots share each.
+pub(crate) fn shade(unit: f64) -> RGBColor {
+    viridis((15.0 * unit).round() / 15.0)
+}
+
 /// From blue at 0, through near white, to red at 1.
 pub fn diverging(unit: f64) -> RGBColor {
     along(colorous::RED_BLUE, 1.0 - unit)

@@ -18,6 +18,7 @@
 
 mod axis;
 pub mod colours;
+mod dots;
 mod explanation;
 mod figure;
 mod frame;

@@ -105,15 +105,19 @@ fn differences(fixed: &[f64], steered: &[f64]) -> Vec<f64> {
     steered.iter().zip(fixed).map(|(a, b)| a - b).collect()
 }
 
-/// The gains of finished runs. A failed one counts as the study's worst outcome.
+/// The score that a confirmation counts for a failed run: the study's worst outcome.
+pub fn failure_score(history: &History) -> f64 {
+    let outcomes = history.outcomes(&[Phase::Search, Phase::Control, Phase::Confirm]);
+    // Outcomes leave out what an instance adds, so a hard one's real scores can lie below them all.
+    let on_instances = outcomes.iter().filter(|outcome| outcome.run.instance.is_some());
+    let real = on_instances.filter_map(|outcome| history.gain(outcome.run));
+    let gains = outcomes.iter().map(|outcome| outcome.gain).chain(real);
+    history.direction.orient(gains.fold(f64::INFINITY, f64::min))
+}
+
+/// The gains of finished runs, failed ones included.
 fn gains(history: &History, runs: &[&Run]) -> Vec<f64> {
-    let failure = LazyCell::new(|| {
-        let outcomes = history.outcomes(&[Phase::Search, Phase::Control, Phase::Confirm]);
-        // Outcomes leave out what an instance adds, so a hard one's real scores can lie below them all.
-        let on_instances = outcomes.iter().filter(|outcome| outcome.run.instance.is_some());
-        let real = on_instances.filter_map(|outcome| history.gain(outcome.run));
-        outcomes.iter().map(|outcome| outcome.gain).chain(real).fold(f64::INFINITY, f64::min)
-    });
+    let failure = LazyCell::new(|| history.direction.orient(failure_score(history)));
     runs.iter().map(|run| history.gain(run).unwrap_or_else(|| *failure)).collect()
 }
 

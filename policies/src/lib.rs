@@ -17,7 +17,7 @@ mod trace;
 mod value;
 
 pub use auto::learns_stepwise;
-pub use confirmation::confirmation;
+pub use confirmation::{confirmation, failure_score};
 pub use helm::{Helm, Pilot};
 pub use learner::{Earlier, Evidence, Learner, Proposed, Traces, Unreadable, learner};
 pub use policy::{Policy, Variant};

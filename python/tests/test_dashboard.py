@@ -125,7 +125,7 @@ def test_schedules_are_chosen_and_downloaded(study, lab):
     for label, file in [("Download policy", "policy.json"), ("Download CSV", "schedule.csv")]:
         with study.expect_download() as download:
             study.get_by_role("link", name=label).click()
-        assert download.value.suggested_filename == f"_script_-{file}"
+        assert download.value.suggested_filename == f"_script_+5b63e5b2-{file}"
         assert Path(download.value.path()).read_text() == (lab.folder / file).read_text()
 
     study.get_by_label("Instance").select_option(MARKUP)

@@ -1,9 +1,10 @@
 //! What one study did and found, as a paper has to report it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use dacd_client::{Client, Config, Error, Phase, RunRecord, Spec, Stage, Study, Summary};
-use dacd_study::{Estimate, Winner};
+use dacd_study::{Estimate, History, Winner};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -63,19 +64,21 @@ impl Record {
             earlier = study.summary()?.spec.start_from;
         }
 
-        let Summary { overview, spec, best, confirmation, provisional, .. } = summary;
+        let Summary { overview, spec, space, best, confirmation, provisional, .. } = summary;
         let confirmation = confirmation.filter(|_| !provisional);
         let winner = confirmation.as_ref().map(|confirmation| match confirmation.policy {
             Some(policy) if confirmation.winner == Winner::Dynamic => (Winner::Dynamic, policy),
             _ => (Winner::Static, confirmation.incumbent),
         });
         let test = winner.map_or_else(Vec::new, |(winner, found)| test_runs(&runs, winner, found));
-        let real: Vec<f64> = test.iter().filter_map(|run| run.score).collect();
-        let test_failures = test.len() - real.len();
-        let failure_score =
-            winner.filter(|_| test_failures > 0 && !real.is_empty()).map(|(_, found)| {
-                (found.mean * test.len() as f64 - real.iter().sum::<f64>()) / test_failures as f64
-            });
+        let test_failures = test.iter().filter(|run| run.score.is_none()).count();
+        let failure_score = (1..test.len()).contains(&test_failures).then(|| {
+            // The confirmation knew nothing of later rounds.
+            let known = runs.iter().filter(|run| run.round <= test[0].round);
+            let mut history = History::new(space, spec.direction);
+            history.runs = known.cloned().map(Arc::new).collect();
+            dacd_dashboard::failure_score(&history)
+        });
         let instance = |run: &RunRecord| run.instance.clone();
         let duration = |run: &RunRecord| Some((run.ended? - run.started).max(0.0));
         Ok(Self {

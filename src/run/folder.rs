@@ -8,9 +8,8 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use dacd_client::Run;
 use serde_json::json;
-use uuid::Uuid;
 
-use super::Handover;
+use super::{Handover, file_name};
 
 const LOG: &str = "output.log";
 const VALUES: &str = "values.json";
@@ -19,18 +18,6 @@ const CLAIM: &str = ".unfinished";
 
 fn cannot_write(path: &Path) -> impl FnOnce() -> String {
     move || format!("cannot write {}; --out chooses another folder", path.display())
-}
-
-/// A study's name, made safe as a file's.
-pub fn file_name(name: &str) -> String {
-    let is_odd = |c: char| !c.is_alphanumeric() && !"_-.@".contains(c);
-    let mut plain = name.replace(is_odd, "_").trim_start_matches('.').to_string();
-    if plain != name {
-        // The digest keeps `a/b` apart from `a b`.
-        let digest = Uuid::new_v5(&Uuid::NAMESPACE_OID, name.as_bytes()).as_fields().0;
-        plain += &format!("+{digest:08x}");
-    }
-    plain
 }
 
 /// Creates the folder that holds a study's runs. Its path is absolute, since programs change

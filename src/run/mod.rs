@@ -20,10 +20,10 @@ use anyhow::{Result, bail};
 use clap::{Args, value_parser};
 use dacd_client::{Overview, Stage, Study, Summary};
 use dacd_daemon::Folder;
+pub use dacd_dashboard::file_name;
 
 pub use self::checkpoints::{Checkpoints, Handover, Unusable};
 use self::crashes::Crashes;
-pub use self::folder::file_name;
 use self::halt::Halt;
 use self::inputs::Template;
 use self::worker::Worker;
@@ -113,7 +113,8 @@ fn complete(
     }
 
     let crashes = Crashes::new(arguments.crashes);
-    let checkpoints = Checkpoints::new(folder.join("checkpoints"), "--out");
+    // It is removed in the end, so its name is none that a user's own folder would have.
+    let checkpoints = Checkpoints::new(folder.join(".dacd-checkpoints"), "--out");
     let worker = Worker { arguments, template, folder, checkpoints, halt, crashes: &crashes };
     work(&worker, study, Progress::new(&overview));
     halt.result()?;

@@ -188,3 +188,19 @@ fn a_report_is_one_file_that_refers_to_no_other() {
     );
     assert!(lab.error("report s --out no/such/folder.html").contains("cannot write"));
 }
+
+#[test]
+fn revoking_a_key_ends_the_links_from_before() {
+    let lab = Lab::new();
+    let log = std::fs::File::create(lab.path("log")).unwrap();
+    let mut serve = lab.command("serve --dashboard 127.0.0.1:0");
+    let _daemon = Process(serve.env("DACD_LOG", "info").stderr(log).spawn().unwrap());
+    let log = || std::fs::read_to_string(lab.path("log")).unwrap();
+    until("it serves", || log().contains("serving the dashboard"));
+    let old = Site::of(&lab);
+    lab.text("keys add guest --admin");
+    assert_eq!(old.get("").status, 200);
+    lab.text("keys revoke guest");
+    let new = Site::of(&lab);
+    assert_eq!((old.get("").status, new.get("").status, &new.address), (403, 200, &old.address));
+}

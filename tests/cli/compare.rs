@@ -204,3 +204,13 @@ fn names_stay_text_in_markdown() {
         "{printed}"
     );
 }
+
+#[test]
+fn a_failed_test_run_counts_as_a_little_worse_than_the_worst_run() {
+    let lab = Lab::new();
+    let spec = Spec { direction: Direction::Minimize, ..spec("s", 4) };
+    work(&lab, &spec, &[1.0, f64::NAN, 0.0, 0.5]);
+    // All scores lie between 0 and 1, and a failure is a tenth of their range beyond.
+    let found = &lab.json("compare s")["entries"][0]["test"]["mean"]["value"];
+    assert!((found.as_f64().unwrap() - (1.0 + 1.1 + 0.5) / 4.0).abs() < 1e-12, "{found}");
+}

@@ -371,11 +371,13 @@ const MEMBER: &str = r#"
 #[test]
 fn members_load_what_others_saved_at_the_same_step() {
     let lab = lab_with(POPULATION, MEMBER);
-    lab.text(&format!("{RUN} --workers 3 {SCRIPT}"));
+    let own = lab.path("out/s/checkpoints");
+    std::fs::create_dir_all(&own).unwrap();
+    lab.text(&format!("{RUN} --workers 3 --out out {SCRIPT}"));
     let [saved, loaded] = ["saved", "loaded"].map(|log| read(lab.path(log)));
     assert!(loaded.lines().all(|line| line.ends_with("true") && saved.lines().any(|l| l == line)));
     assert_eq!(count(&lab.json("runs s"), "failed"), 0);
-    assert!(!lab.data().join("output/s/checkpoints").exists());
+    assert!(own.exists() && !lab.path("out/s/.dacd-checkpoints").exists());
 }
 
 #[test]

@@ -12,7 +12,7 @@ use hyper::header::{self, HeaderName};
 use hyper::http::uri::Authority;
 use hyper::{Method, StatusCode};
 use subtle::ConstantTimeEq;
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, oneshot, watch};
 
 use super::window::Window;
 use super::{spawn, web};
@@ -25,20 +25,20 @@ const TERMS: web::Terms =
     web::Terms { connections: 128, patience: Duration::from_secs(120), pause: Duration::ZERO };
 /// Views that are drawn at once.
 const THREADS: usize = 4;
+/// How many of them may be JSON sources or downloads. Those wait for analyses, and pages must not.
+const FILES: usize = THREADS / 2;
 
 /// Serves the dashboard until it is dropped.
 pub(super) struct Listener {
-    /// It holds the token, so it is never logged.
-    pub link: String,
+    host: String,
+    window: Window,
+    door: watch::Sender<Arc<Door>>,
     _stop: oneshot::Sender<()>,
 }
 
 impl Listener {
     pub fn open(address: SocketAddr, window: Window) -> Result<Self, Error> {
         let (listener, address) = web::bind(address)?;
-        let mut secret = [0; 16];
-        getrandom::fill(&mut secret).map_err(internal)?;
-        let token = format!("{:032x}", u128::from_le_bytes(secret));
         // Beyond loopback, other machines know it by its name.
         let name = (!address.ip().is_loopback())
             .then(|| rustix::system::uname().nodename().to_string_lossy().into_owned());
@@ -52,21 +52,33 @@ impl Listener {
                 "the dashboard is not encrypted, so its token crosses the network in the open"
             );
         }
-        let link = format!("http://{host}/?token={token}");
-        let door =
-            Arc::new(Door { dashboard: Dashboard::new(Arc::new(window), &token), token, name });
+        let (door, current) = watch::channel(Door::new(window.clone(), name)?);
         let (_stop, stopped) = oneshot::channel();
         spawn("dacd-dashboard", move || {
             let mut builder = tokio::runtime::Builder::new_current_thread();
             let runtime = builder.enable_all().max_blocking_threads(THREADS).build();
             let runtime = runtime.map_err(internal)?;
-            runtime
-                .spawn(web::serve(listener, TERMS, move |request| door.clone().respond(request)));
+            let files = Arc::new(Semaphore::new(FILES));
+            let respond =
+                move |request| Arc::clone(&current.borrow()).respond(request, files.clone());
+            runtime.spawn(web::serve(listener, TERMS, respond));
             _ = runtime.block_on(stopped);
             runtime.shutdown_background();
             Ok(())
         })?;
-        Ok(Self { link, _stop })
+        Ok(Self { host, window, door, _stop })
+    }
+
+    /// It holds the token, so it is never logged.
+    pub fn link(&self) -> String {
+        format!("http://{}/?token={}", self.host, self.door.borrow().token)
+    }
+
+    /// Draws a new token, so that no link from before works.
+    pub fn renew(&self) -> Result<(), Error> {
+        let name = self.door.borrow().name.clone();
+        self.door.send_replace(Door::new(self.window.clone(), name)?);
+        Ok(())
     }
 }
 
@@ -82,6 +94,13 @@ fn text(request: &web::Request, name: HeaderName) -> Option<&str> {
 }
 
 impl Door {
+    fn new(window: Window, name: Option<String>) -> Result<Arc<Self>, Error> {
+        let mut secret = [0; 16];
+        getrandom::fill(&mut secret).map_err(internal)?;
+        let token = format!("{:032x}", u128::from_le_bytes(secret));
+        Ok(Arc::new(Self { dashboard: Dashboard::new(Arc::new(window), &token), token, name }))
+    }
+
     /// A page of another site can point its own name at this machine, but cannot send ours. The
     /// port is free, since a tunnel may have another.
     fn is_own(&self, host: &str) -> bool {
@@ -121,11 +140,18 @@ impl Door {
         }
     }
 
-    async fn respond(self: Arc<Self>, request: web::Request) -> web::Response {
+    async fn respond(
+        self: Arc<Self>,
+        request: web::Request,
+        files: Arc<Semaphore>,
+    ) -> web::Response {
         if let Some((status, why)) = self.refusal(&request) {
             return response(Document::plain(status.as_u16(), why));
         }
+        let is_file = request.uri.path().contains('.');
+        let turn = if is_file { files.acquire_owned().await.ok() } else { None };
         let drawn = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
             let (path, query) = (request.uri.path(), request.uri.query().unwrap_or_default());
             self.dashboard.get(path, query, text(&request, header::IF_NONE_MATCH))
         });
@@ -137,7 +163,9 @@ impl Door {
 
 fn response(Document { status, media, body, tag, file }: Document) -> web::Response {
     let policy = format!("{}; frame-ancestors 'none'", dacd_dashboard::security_policy(true));
-    let attachment = file.map(|file| format!("attachment; filename=\"{file}\""));
+    let encoded =
+        |file: String| form_urlencoded::byte_serialize(file.as_bytes()).collect::<String>();
+    let attachment = file.map(|file| format!("attachment; filename*=UTF-8''{}", encoded(file)));
     let always = [
         ("allow", "GET, HEAD"),
         ("cache-control", "no-store"),

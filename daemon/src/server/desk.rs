@@ -5,7 +5,7 @@ use std::io::Read;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use dacd_protocol::{DiskUse, Refusal, RefusalKind, Reply, Request, RequestId, Status};
+use dacd_protocol::{DiskUse, Key, Refusal, RefusalKind, Reply, Request, RequestId, Status};
 
 use super::dashboard::{ANY_PORT, Listener};
 use super::gate::Pass;
@@ -53,8 +53,9 @@ impl Reactor {
             Request::Keys {} => Ok(Reply::Keys(self.keyring.list())),
             Request::AddKey { key } => self.keyring.add(&key).map(Reply::DaemonKey),
             Request::RevokeKey { public_key } => {
+                let before = self.keyring.list();
                 let revoked = self.keyring.revoke(public_key);
-                self.reload_keys();
+                self.reload_keys_after(&before);
                 revoked.map(|()| Reply::Done {}).map_err(Refusal::from)
             }
             Request::Backup { backup, part } => match self.backup(backup, part) {
@@ -77,11 +78,22 @@ impl Reactor {
     fn dashboard_link(&mut self) -> Result<String, Refusal> {
         let open = || Listener::open(ANY_PORT, self.window.clone());
         let listener = self.dashboard.take().map_or_else(open, Ok)?;
-        Ok(self.dashboard.insert(listener).link.clone())
+        Ok(self.dashboard.insert(listener).link())
     }
 
     pub fn reload_keys(&mut self) {
+        self.reload_keys_after(&self.keyring.list());
+    }
+
+    /// Shuts out those of the earlier keys that are gone, with any dashboard link that they fetched.
+    fn reload_keys_after(&mut self, before: &[Key]) {
         self.keyring.reload();
+        if before.iter().any(|key| self.keyring.find(key.public_key).is_none())
+            && let Some(Err(error)) = self.dashboard.as_ref().map(Listener::renew)
+        {
+            tracing::error!("closing the dashboard, which cannot get a new token: {error}");
+            self.dashboard = None;
+        }
         let keyring = self.keyring.clone();
         self.router.expel(move |key| keyring.find(key).is_some());
     }

@@ -4,7 +4,7 @@ use dacd_figures::Axis;
 use dacd_study::{BoundChange, Parameter, Run, Value};
 use maud::{Markup, html};
 
-use super::search::{FIFTHS_KEY, by_fifths, tip};
+use super::search::{by_outcome, outcome_key, tip};
 use super::{Plot, card, linked, stairs};
 use crate::visit::Visit;
 use crate::words::{counted, listed};
@@ -45,6 +45,7 @@ pub(crate) fn timeline(
             .filter_map(|(at, range)| Some((*at, numbers(range).into_iter().reduce(pick)?)));
         stairs(&points.collect::<Vec<_>>())
     };
+    let classed = by_outcome(ranked, |(_, run)| run);
     let marks = html! {
         @if parameter.scales().is_some() {
             (plot.area("bounds", &side(f64::min), &side(f64::max)))
@@ -56,7 +57,7 @@ pub(crate) fn timeline(
                 }
             }
         }
-        @for (class, (place, run)) in by_fifths(ranked) {
+        @for (class, (place, run)) in &classed {
             @if let Some(number) = sampled(run) {
                 (linked(&visit.run_link(run.id), &tip(run), plot.dot(class, (*place as f64, number))))
             }
@@ -71,7 +72,7 @@ pub(crate) fn timeline(
     card(
         name,
         plot.finish(&words, marks),
-        &[&[("area bounds", "bounds")], &FIFTHS_KEY[..]].concat(),
+        &[&[("area bounds", "bounds")], &outcome_key(&classed)[..]].concat(),
         "",
     )
 }

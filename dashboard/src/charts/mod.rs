@@ -41,7 +41,10 @@ impl Plot {
     fn pixel(&self, (x, y): Point) -> Point {
         let along = |index: usize, value| {
             let [start, end] = self.ends[index];
-            start + self.axes[index].unit(value).clamp(0.0, 1.0) * (end - start)
+            // A log axis has no place for what is not positive.
+            let (axis, value): (_, f64) = (&self.axes[index], value);
+            let unit = if value < axis.ends()[0] { 0.0 } else { axis.unit(value).clamp(0.0, 1.0) };
+            start + unit * (end - start)
         };
         (along(0, x), along(1, y))
     }
@@ -107,6 +110,8 @@ pub(crate) fn snug(
     parameter: &Parameter,
     numbers: impl IntoIterator<Item = f64>,
 ) -> Axis {
+    let is_log = parameter.scales().is_some_and(|(scale, _)| scale.log);
+    let numbers = numbers.into_iter().filter(|&number| number > 0.0 || !is_log);
     match (parameter.scales(), extremes(numbers)) {
         (Some((scale, _)), Some(ends)) => Axis::over(label, scale.over(ends)).padded(),
         _ => Axis::parameter(label, parameter, []),

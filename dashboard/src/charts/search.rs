@@ -34,6 +34,20 @@ pub(super) fn by_fifths<T>(ranked: &[T]) -> impl Iterator<Item = (&'static str, 
     ranked.iter().enumerate().rev().map(|(rank, run)| (FIFTHS[4 - 5 * rank / ranked.len()], run))
 }
 
+/// The same for runs of which the last were stopped or have failed.
+pub(super) fn by_outcome<T>(runs: &[T], run: impl Fn(&T) -> &Run) -> Vec<(&'static str, &T)> {
+    let (ranked, rest) = runs.split_at(runs.partition_point(|item| run(item).result().is_some()));
+    let class = |item| if run(item).state == RunState::Failed { "failed" } else { "stopped" };
+    rest.iter().map(|item| (class(item), item)).chain(by_fifths(ranked)).collect()
+}
+
+/// The key to such classes.
+pub(super) fn outcome_key<T>(classed: &[(&str, T)]) -> Vec<(&'static str, &'static str)> {
+    let is_there = |class: &&str| classed.iter().any(|(other, _)| other == class);
+    let rest = ["stopped", "failed"].into_iter().filter(is_there).map(|class| (class, class));
+    FIFTHS_KEY.into_iter().chain(rest).collect()
+}
+
 pub(super) fn tip(run: &Run) -> String {
     format!("run {}: {}", run.id, run.score.map_or(run.state.to_string(), readable))
 }
@@ -105,10 +119,11 @@ pub(crate) fn learning_curves(
     let points = || ranked.iter().flat_map(|run| curve(run));
     let x = Axis::spanning("step", points().map(|point| point.0)).whole();
     let plot = Plot::new(x, score_axis(direction, points().map(|point| point.1)));
+    let classed = by_outcome(ranked, |run| run);
     let marks = html! {
-        @for (class, run) in by_fifths(ranked) { (linked(&visit.run_link(run.id), &tip(run), plot.line(class, curve(run)))) }
+        @for (class, run) in &classed { (linked(&visit.run_link(run.id), &tip(run), plot.line(class, curve(run)))) }
     };
     let words = super::in_words("The best run's score", &curve(best).collect::<Vec<_>>());
     let words = format!("The scores of {} over training. {words}", counted(ranked.len(), "run"));
-    card(TITLE, plot.finish(&words, marks), &FIFTHS_KEY, &thinned(ranked.len(), of))
+    card(TITLE, plot.finish(&words, marks), &outcome_key(&classed), &thinned(ranked.len(), of))
 }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use dacd_figures::Figure;
 use dacd_search::explain::{Examination, Options, examine, stream};
-use dacd_study::{BoundChange, Explanation, Measures, Part, Phase, Proposal, readable};
+use dacd_study::{
+    BoundChange, Early, Explanation, Measures, Part, Phase, Proposal, RunState, readable,
+};
 use maud::{Markup, PreEscaped, html};
 use serde::Serialize;
 
@@ -13,12 +15,12 @@ use crate::charts::bounds::timeline;
 use crate::charts::search::thinned;
 use crate::thin::evenly;
 use crate::visit::Visit;
-use crate::words::{counted, listed};
+use crate::words::{counted, grouped, listed};
 use crate::{Result, Snapshot, Source};
 
 /// The most parameters that get a timeline, and the most points on them all.
 const TIMELINES: usize = 24;
-const POINTS: usize = 2400;
+const POINTS: usize = 1200;
 
 #[derive(Serialize)]
 pub(crate) struct Explain {
@@ -71,6 +73,7 @@ impl OfStudy for Explain {
                     }
                 }
             }
+            section { @if let Some(found) = found { (early(&found.examination.explanation.early)) } }
             section { h2 { "Bounds over the search" } (self.timelines(visit, study)) (self.changes()) }
         }
     }
@@ -122,6 +125,27 @@ fn importances(explanation: &Explanation) -> Markup {
     )
 }
 
+fn early(points: &[Early]) -> Markup {
+    let rows = html! {
+        @for Early { step, progress, correlation, runs, predictive } in points {
+            tr {
+                th scope="row" { (format!("{:.0}%", 100.0 * progress)) }
+                td { (grouped(step)) }
+                td { (format!("{correlation:+.2}")) }
+                td { (grouped(runs)) }
+                td { @if *predictive { "yes" } @else { "no" } }
+            }
+        }
+    };
+    let names = ["Training", "Step", "Rank correlation", "Runs", "Enough to stop runs by"];
+    html! {
+        @if !points.is_empty() {
+            h2 { "How well early scores predict final ones" }
+            (table("Early scores", headings(names), rows))
+        }
+    }
+}
+
 impl Explain {
     fn timelines(&self, visit: &Visit, study: &Snapshot) -> Markup {
         let changes = |name: &str| {
@@ -136,7 +160,10 @@ impl Explain {
         parameters.truncate(TIMELINES);
         let budgeted: Vec<_> =
             study.runs().filter(|run| run.spends_budget()).map(|run| run.id).collect();
-        let searched = study.ranked().into_iter().filter(|run| run.phase == Phase::Search);
+        let searched = study
+            .ranked_with(&[RunState::Stopped, RunState::Failed])
+            .into_iter()
+            .filter(|run| run.phase == Phase::Search);
         let placed: Vec<_> =
             searched.map(|run| (budgeted.partition_point(|&id| id < run.id), run)).collect();
         let drawn = evenly(&placed, POINTS / parameters.len().max(4));

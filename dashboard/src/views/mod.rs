@@ -10,6 +10,7 @@ mod table;
 mod what_if;
 
 use dacd_protocol::{Overview, Stage, Summary};
+use dacd_study::limits;
 use maud::{Markup, html};
 use serde::Serialize;
 
@@ -61,7 +62,8 @@ fn progress(study: &Overview) -> Markup {
     html! {
         span.progress {
             progress max=(whole) value=(study.finished) aria-label="Progress" {}
-            (grouped(study.finished)) " of " (grouped(study.budget)) " runs"
+            // The limit stands in while a budget in steps or seconds cannot be told in runs.
+            (grouped(study.finished)) @if study.budget != limits::RUNS { " of " (grouped(study.budget)) } " runs"
         }
     }
 }

@@ -88,8 +88,9 @@ impl OfStudy for Overview {
             of: runs.len(),
             runs: evenly(&runs, most).into_iter().map(shared).collect(),
         };
-        let best =
-            |wanted: fn(&Run) -> bool| ranked.iter().filter(|r| wanted(r)).map(|r| r.id).collect();
+        let searched = ranked.iter().filter(|run| run.phase == Phase::Search);
+        let curved = study.ranked_with(&[RunState::Stopped]);
+        let curved = curved.iter().filter(|run| curve(run).nth(1).is_some());
         let ended = study.runs().filter(|run| run.state.has_ended());
         let mut history = draw(ended.map(|run| run.id).collect(), DOTS);
         history.runs.extend(records.iter().map(|&(id, _)| shared(id)));
@@ -102,8 +103,8 @@ impl OfStudy for Overview {
             seconds_left: study.seconds_left(),
             records,
             history,
-            learning_curves: draw(best(|run| curve(run).nth(1).is_some()), CURVES),
-            parallel_coordinates: draw(best(|run| run.phase == Phase::Search), LINES),
+            learning_curves: draw(curved.map(|run| run.id).collect(), CURVES),
+            parallel_coordinates: draw(searched.map(|run| run.id).collect(), LINES),
             best_runs: ranked.iter().take(ROWS).map(|run| shared(run.id)).collect(),
             training: training.take(ROWS).map(|run| shared(run.id)).collect(),
             failures: failures(study),

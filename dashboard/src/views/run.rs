@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dacd_figures::Axis;
-use dacd_protocol::Request;
+use dacd_protocol::{Page, Request};
 use dacd_study::{
     Config, Exchange, Invalid, Parameter, Report, Run, RunId, Value, limits, readable,
 };
@@ -32,7 +32,7 @@ pub(crate) struct OneRun {
 /// Values, each with its step.
 type Series<T> = Sample<(u64, T)>;
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 struct Course {
     reports: usize,
     step: Option<u64>,
@@ -43,6 +43,15 @@ struct Course {
     /// only the next report tells.
     sent: BTreeMap<String, Series<Value>>,
     applied: BTreeMap<String, Series<Value>>,
+    /// The values in force and the last report, to read on from.
+    #[serde(skip)]
+    values: Config,
+    #[serde(skip)]
+    last: Option<Exchange>,
+}
+
+fn reports(source: &dyn Source, study: &str, run: RunId, from: usize) -> Result<Page<Exchange>> {
+    inside!(source.ask(Request::Reports { study: study.into(), run, from }), Reports(page) => page)
 }
 
 pub(super) fn each_report(
@@ -51,10 +60,7 @@ pub(super) fn each_report(
     run: RunId,
     take: impl FnMut(Exchange),
 ) -> Result<()> {
-    each(
-        |from| inside!(source.ask(Request::Reports { study: study.into(), run, from }), Reports(page) => page),
-        take,
-    )
+    each(|from| reports(source, study, run, from), take)
 }
 
 fn note<T>(all: &mut BTreeMap<String, Series<T>>, name: &str, point: (u64, T)) {
@@ -67,30 +73,47 @@ fn note<T>(all: &mut BTreeMap<String, Series<T>>, name: &str, point: (u64, T)) {
 }
 
 impl Course {
-    fn read(source: &dyn Source, study: &str, run: RunId, mut values: Config) -> Result<Self> {
-        let mut course = Self::default();
-        values.iter().for_each(|(name, value)| note(&mut course.sent, name, (0, value.clone())));
-        each_report(source, study, run, |Exchange { report, mut sent }| {
-            let Report { step, score, reward, metrics, applied } = report;
-            let before = course.step.replace(step).unwrap_or(0);
-            course.reports += 1;
-            for (series, number) in [(&mut course.score, score), (&mut course.reward, reward)] {
-                number.filter(|n| n.is_finite()).into_iter().for_each(|n| series.push((step, n)));
-            }
-            for (name, &number) in metrics.iter().filter(|(_, number)| number.is_finite()) {
-                note(&mut course.metrics, name, (step, number));
-            }
-            for (name, value) in &mut values {
-                note(
-                    &mut course.applied,
-                    name,
-                    (before, applied.get(name).unwrap_or(value).clone()),
-                );
-                sent.remove(name).into_iter().for_each(|new| *value = new);
-                note(&mut course.sent, name, (step, value.clone()));
-            }
-        })?;
+    /// It reads on from an earlier course, unless the run has resumed from before that one's end.
+    fn read(
+        source: &dyn Source,
+        (study, run): (&str, RunId),
+        values: Config,
+        earlier: Option<Arc<Self>>,
+    ) -> Result<Self> {
+        let still_holds = |course: &Arc<Self>| {
+            let page = course.reports.checked_sub(1).map(|last| reports(source, study, run, last));
+            matches!(page, Some(Ok(page)) if page.items.first() == course.last.as_ref())
+        };
+        let mut course =
+            earlier.filter(still_holds).map_or_else(|| Self::start(values), Arc::unwrap_or_clone);
+        let known = course.reports;
+        let rest = |from: usize| reports(source, study, run, from.max(known));
+        each(rest, |exchange| course.take(exchange))?;
         Ok(course)
+    }
+
+    fn start(values: Config) -> Self {
+        let mut sent = BTreeMap::new();
+        values.iter().for_each(|(name, value)| note(&mut sent, name, (0, value.clone())));
+        Self { sent, values, ..Self::default() }
+    }
+
+    fn take(&mut self, exchange: Exchange) {
+        let Report { step, score, reward, ref metrics, ref applied } = exchange.report;
+        let before = self.step.replace(step).unwrap_or(0);
+        self.reports += 1;
+        for (series, number) in [(&mut self.score, score), (&mut self.reward, reward)] {
+            number.filter(|n| n.is_finite()).into_iter().for_each(|n| series.push((step, n)));
+        }
+        for (name, &number) in metrics.iter().filter(|(_, number)| number.is_finite()) {
+            note(&mut self.metrics, name, (step, number));
+        }
+        for (name, value) in &mut self.values {
+            note(&mut self.applied, name, (before, applied.get(name).unwrap_or(value).clone()));
+            exchange.sent.get(name).into_iter().for_each(|new| value.clone_from(new));
+            note(&mut self.sent, name, (step, value.clone()));
+        }
+        self.last = Some(exchange);
     }
 
     fn steps(&self, length: Option<u64>) -> Axis {
@@ -148,8 +171,11 @@ impl OfStudy for OneRun {
             study.history.space.dynamic().filter_map(|(name, _)| run.config.get_key_value(name));
         let values = dynamic.map(|(name, value)| (name.clone(), value.clone())).collect();
         let basis = study.basis((!run.state.has_ended()).then_some(visit.stamp.reports));
-        let read = move |source: &dyn Source| Course::read(source, &name, RunId(id), values);
-        Ok(Self { course: visit.analysis(study, (&format!("run {id}"), basis), read)?, run })
+        let what = format!("run {id}");
+        let earlier = visit.previous(study, &what).filter(|_| !run.state.has_ended());
+        let read =
+            move |source: &dyn Source| Course::read(source, (&name, RunId(id)), values, earlier);
+        Ok(Self { course: visit.analysis(study, (&what, basis), read)?, run })
     }
 
     fn draw(&self, visit: &Visit, study: &Snapshot) -> Markup {

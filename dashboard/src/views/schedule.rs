@@ -155,6 +155,9 @@ fn absence(study: &Snapshot) -> &'static str {
         (None, _) => {
             "No parameter of this study is dynamic, so it has no schedule. Give one dynamic = true to learn how to change it during training."
         }
+        (_, Stage::Done) if !study.runs().any(|run| run.phase == Phase::Control) => {
+            "The study ended without a policy, as it started no control run."
+        }
         (_, Stage::Done) => "The study ended without a policy, as none of its control runs worked.",
         _ => "The schedule appears here once the search has ended and a control run is complete.",
     }
@@ -201,7 +204,7 @@ impl Schedules {
                 .downloads {
                     @for (address, (ending, label)) in self.downloads(visit).into_iter().zip(files) {
                         @if let Some(address) = address {
-                            a.button href=(visit.link(address)) download=(crate::file_name(study.name(), ending)) { (label) }
+                            a.button href=(visit.link(address)) download=(crate::file_name(study.name()) + ending) { (label) }
                         }
                     }
                 }

@@ -10,6 +10,7 @@ use dacd_study::Direction;
 use plotters::prelude::*;
 
 use crate::colours::{MUTED, category};
+use crate::dots::joined;
 use crate::text::{SMALL, font, shorten};
 use crate::{Area, Axis, Chart, Drawn, Figure, legend};
 
@@ -49,7 +50,7 @@ pub fn explanation(examination: &Examination) -> Vec<Figure> {
     figures
         .extend(sheets(e, ("surfaces", title), &strongest, |area, s| panels::surface(area, e, s)));
     figures.extend(asked.iter().zip(1..).filter_map(|(surface, number)| pair(e, surface, number)));
-    figures
+    figures.into_iter().map(|figure| Figure { svg: joined(&figure.svg), ..figure }).collect()
 }
 
 fn histograms(e: &Examination, profiles: &[Profile]) -> Vec<Figure> {

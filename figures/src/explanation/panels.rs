@@ -5,7 +5,7 @@ use dacd_study::readable;
 use plotters::prelude::*;
 
 use super::{axis, directed, modelled, rule, signed, thinned};
-use crate::colours::{MUTED, category, legible_on, viridis};
+use crate::colours::{MUTED, category, legible_on, shade, viridis};
 use crate::{Area, Axis, Drawn, Figure, colour_bar, frame, heading};
 
 pub(super) fn histogram(area: &Area, profile: &Profile) -> Drawn {
@@ -60,7 +60,7 @@ fn scatter(
     let choices = partner.map_or(0, |partner| partner.dimension.choices.len());
     let palette = |unit: f64| match choices {
         2..=7 => category((unit * choices as f64) as usize),
-        _ => viridis(unit),
+        _ => shade(unit),
     };
     let area = shades.as_ref().map_or(Ok(area.clone()), |bar| colour_bar(area, bar, palette))?;
     let (x, y) = (axis(profile).padded(), dots.iter().map(|dot| dot.1).chain([0.0]));

@@ -4,7 +4,7 @@ use dacd_search::explain::{Examination, Profile};
 use plotters::prelude::*;
 
 use super::{MOST_SHOWN, directed, modelled, rule, thinned};
-use crate::colours::{INK, MUTED, category, viridis};
+use crate::colours::{INK, MUTED, category, shade, viridis};
 use crate::{Area, Axis, Chart, Drawn, Figure, colour_bar, frame};
 
 /// Half a bar's thickness, in rows.
@@ -82,8 +82,8 @@ pub(super) fn beeswarm(e: &Examination) -> Figure {
         let runs = e.shap[&dimension.parameter].iter().zip(values);
         // The colours of a few whole numbers or choices reach the ends too.
         let [low, high] = dimension.scale.ends().map(|end| dimension.scale.unit(end));
-        let shade = |value| viridis((dimension.scale.unit(value) - low) / (high - low));
-        let colour = |value| if dimension.ordered { shade(value) } else { MUTED };
+        let shaded = |value| shade((dimension.scale.unit(value) - low) / (high - low));
+        let colour = |value| if dimension.ordered { shaded(value) } else { MUTED };
         thinned(runs.filter_map(|(&effect, value)| Some((effect, colour((*value)?)))))
     };
     let swarms: Vec<_> = profiles.iter().map(|profile| dots(profile)).collect();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use dacd_models::{Random, stats};
-use dacd_study::{Direction, Explanation, History, Invalid, readable, require};
+use dacd_study::{Direction, Explanation, History, Invalid, Outcome, readable, require};
 use serde::Serialize;
 
 use super::analysis::{Analysis, MIN_RUNS, has_score};
@@ -231,6 +231,20 @@ fn caveats(history: &History, analysis: &Analysis, columns: &[Column], best: usi
         caveats.push(format!(
             "{failed} of {runs} runs failed, and count as a little worse than the worst"
         ));
+    }
+    let forecast = outcomes.iter().filter(|o| has_score(o) && o.run.result().is_none()).count();
+    if forecast > 0 {
+        let runs = outcomes.len();
+        caveats.push(format!(
+            "{forecast} of {runs} runs were stopped early, and their forecasts count as scores"
+        ));
+    }
+    let is_moved = |o: &&Outcome| history.gain(o.run).is_some_and(|gain| gain != o.gain);
+    if outcomes.iter().filter(is_moved).any(|outcome| outcome.run.instance.is_some()) {
+        caveats.push(
+            "Scores are levelled across instances, and the best runs' threshold applies to those"
+                .into(),
+        );
     }
     let plain = outcomes.iter().filter(|outcome| outcome.run.instance.is_none());
     let raised = plain.filter(|o| history.gain(o.run).is_some_and(|gain| gain < o.gain)).count();
