@@ -109,7 +109,7 @@ def measure(ours: dict[str, Any]) -> None:
 
 def main() -> None:
     subprocess.run(["cargo", "build", "--release", "--quiet"], check=True)
-    bench = ["cargo", "bench", "--quiet", "--package=dacd-search", "--bench=explain"]
+    bench = ["cargo", "bench", "--quiet", "--bench=explain"]
     measure(json.loads(subprocess.run(bench, check=True, stdout=subprocess.PIPE).stdout))
 
 
