@@ -17,7 +17,6 @@ mod visit;
 mod words;
 
 pub use address::link_to;
-pub use dacd_policies::failure_score;
 pub use download::{file_name, schedule_csv};
 pub use page::security_policy;
 pub use report::report;

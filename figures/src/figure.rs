@@ -35,10 +35,12 @@ impl Figure {
             let drawn = area.fill(&PAPER).and_then(|()| paint(&area)).and_then(|()| area.present());
             drawn.expect("drawing into a string has no way to fail");
         }
-        // A bar of no length shows nothing, and resvg would warn of it.
+        // A bar or line of no length shows nothing, and resvg would warn of it.
         let is_empty = |line: &str| {
-            line.starts_with("<rect ")
-                && (line.contains(" width=\"0\"") || line.contains(" height=\"0\""))
+            let value = |key: &str| line.split_once(key)?.1.split('"').nth(1);
+            (line.starts_with("<rect ") && [" width=", " height="].map(value).contains(&Some("0")))
+                || (line.starts_with("<line ")
+                    && [" x1=", " y1="].map(value) == [" x2=", " y2="].map(value))
         };
         let svg: String = svg.split_inclusive('\n').filter(|line| !is_empty(line)).collect();
         // Defaults, which would be a third of a scatter plot. Users' quotes are escaped.

@@ -77,7 +77,7 @@ impl Record {
             let known = runs.iter().filter(|run| run.round <= test[0].round);
             let mut history = History::new(space, spec.direction);
             history.runs = known.cloned().map(Arc::new).collect();
-            dacd_dashboard::failure_score(&history)
+            dacd_policies::failure_score(&history)
         });
         let instance = |run: &RunRecord| run.instance.clone();
         let duration = |run: &RunRecord| Some((run.ended? - run.started).max(0.0));
