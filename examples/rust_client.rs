@@ -34,7 +34,7 @@ fn main() -> Result<()> {
     // `Client::connect()` would use a running `dacd serve` instead.
     let client = Client::local(std::env::args().nth(1).context("give a data folder")?)?;
     let spec =
-        Spec { direction: Direction::Minimize, steps: Some(STEPS), ..Spec::new("descent", 160) };
+        Spec { direction: Direction::Minimize, steps: Some(STEPS), ..Spec::new("descent", 240) };
     let study = client.study(&spec.with("rate", Declaration::float(1e-3, 1.0).log().dynamic()))?;
 
     for run in study.iter() {

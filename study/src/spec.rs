@@ -169,7 +169,8 @@ impl Spec {
         limits::check_name(&self.name).map_err(|error| error.at("name"))?;
         require!(
             (1..=limits::RUNS).contains(&self.most_runs()),
-            "runs: give a number between 1 and {}, or a budget in steps or seconds",
+            "runs: {} is not between 1 and {}; give a number, or a budget in steps or seconds",
+            self.runs,
             limits::RUNS
         );
         self.budget.check(self.steps)?;
