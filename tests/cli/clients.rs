@@ -62,7 +62,8 @@ fn many_workers_share_many_studies() {
         assert!(runs.len() == 40 && runs.iter().all(|run| run.score == run.config["x"].as_f64()));
         let new = runs[..34].iter().filter(|run| run.repeats.is_none());
         let distinct: HashSet<_> = new.clone().map(|run| run.score.unwrap().to_bits()).collect();
-        assert!(distinct.len() == new.count() && distinct.len() >= 30);
+        // Bounds may be fixed after 20 runs, which leaves only repeats.
+        assert!(distinct.len() == new.count() && distinct.len() >= 20, "{runs:#?}");
     }
 }
 
