@@ -2,11 +2,14 @@
 
 use std::fmt::Write;
 
+/// A dot's radius, fill and opacity.
+type Look<'a> = (u32, &'a str, &'a str);
+
 /// Dots that are joined at a time, so that in a crowd no colour comes to lie above all others.
 const LAYER: usize = 128;
 
 /// A filled circle's centre, and its radius, any opacity and its colour.
-fn dot(line: &str) -> Option<([&str; 2], (u32, &str, &str))> {
+fn dot(line: &str) -> Option<([&str; 2], Look<'_>)> {
     let (x, rest) = line.strip_prefix("<circle cx=\"")?.split_once("\" cy=\"")?;
     let (y, rest) = rest.split_once("\" r=\"")?;
     let (radius, rest) = rest.split_once('"')?;

@@ -288,7 +288,7 @@ fn a_parameter_is_conditional_only_where_another_tells_when_it_is_absent() {
                 1 + index % 3,
                 |is_there: bool| if is_there { format!("0.{index}") } else { String::new() },
             );
-        format!("{index},{layers},{},{}\n", cell(layers > 1), cell(index % 7 > 0))
+        format!("{index},{layers},{},{}\n", cell(layers > 1), cell(!index.is_multiple_of(7)))
     };
     let table = format!("score,layers,second,gappy\n{}", (0..30).map(row).collect::<String>());
     let space = read_text(&table, &scored_by("score")).unwrap().spec.space;

@@ -78,7 +78,7 @@ impl Draft {
                 (kind.contains("Log") || keys["log"] == Json::Bool(true), kind.starts_with("Int"));
             let value = if integer { Value::Int(number as i64) } else { Value::Float(number) };
             let step = keys["step"].as_f64().or(keys["q"].as_f64());
-            let step = step.filter(|&step| !log && !(integer && step == 1.0));
+            let step = step.filter(|&step| !(log || integer && step == 1.0));
             Ok((Declaration { log, integer, step, ..Declaration::float(low, high) }, value))
         };
         let (new, value) = read().map_err(|error: Invalid| error.at(name))?;
