@@ -254,6 +254,20 @@ fn caveats(history: &History, analysis: &Analysis, columns: &[Column], best: usi
             "{raised} of {runs} scores were catastrophic, and count as the worst ordinary one"
         ));
     }
+    let is_crowded = |column: &&Column| {
+        let places = stats::sorted(&column.places.iter().flatten().copied().collect::<Vec<_>>());
+        let span = |share| stats::quantile(&places, 1.0 - share) - stats::quantile(&places, share);
+        // The middle half of the runs lies within an eighth of the range.
+        column.dimension.ordered && places.len() >= MIN_RUNS && 8.0 * span(0.25) < span(0.0)
+    };
+    let crowded: Vec<_> = columns.iter().filter(is_crowded).map(|c| &*c.dimension.name).collect();
+    if !crowded.is_empty() {
+        caveats.push(format!(
+            "The search kept {} in a narrow range for most runs, so these may matter more than their \
+             importance says, or take each other's credit",
+            crowded.join(", ")
+        ));
+    }
     let varied = |name: &str| columns.iter().any(|column| column.dimension.parameter == name);
     let names = history.space.parameters().keys().map(String::as_str);
     let constant: Vec<_> = names.filter(|name| !varied(name)).collect();

@@ -178,3 +178,15 @@ fn what_an_absent_parameter_earns_goes_to_its_switch_so_the_values_still_add_up(
         }
     }
 }
+
+#[test]
+fn it_says_when_the_search_crowded_a_parameter() {
+    use dacd_study::SamplerName::{Auto, Sobol};
+    for (sampler, is_crowded) in [(Auto, true), (Sobol, false)] {
+        let mut history = crate::history("space.x = { low = 0, high = 1 }");
+        let peak = |config: &dacd_study::Config| -(crate::number(config, "x") - 0.4).abs();
+        let mut random = crate::search(&mut history, sampler, (80, 0.01, 0), peak);
+        let caveats = examine(&history, &Default::default(), &mut random).unwrap().caveats;
+        assert_eq!(caveats.iter().any(|caveat| caveat.contains("kept x in a narrow")), is_crowded);
+    }
+}
