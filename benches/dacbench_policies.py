@@ -1,6 +1,6 @@
 """Policies learned on DACBench, against the best constants and the optimum.
 
-Run `.ci/dacbench benches/dacbench_policies.py`, after `maturin develop --release`.
+Run `benches/run dacbench`.
 """
 
 import argparse

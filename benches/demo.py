@@ -1,6 +1,6 @@
 """The demo, timed, with its winner checked on seeds that the study never used.
 
-Run `python benches/demo.py [SEEDS]` from the repository root.
+Run `benches/run demo [-- SEEDS]`.
 """
 
 import json
@@ -38,7 +38,6 @@ def measure(folder: str, seed: int) -> str:
 
 
 def main() -> None:
-    subprocess.run(["cargo", "build", "--release", "--quiet"], check=True)
     print("seed | runs | s | moves | first ten | static | dynamic | verdict | winner | targets")
     for seed in range(int(sys.argv[1]) if len(sys.argv) > 1 else 4):
         with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,6 @@
 """Explanation against scikit-learn and shap, and `dacd explain` on a long history.
 
-Run `.ci/tuners benches/explain.py` from the repository root. It needs GNU time.
+Run `benches/run explain`. It needs GNU time.
 """
 
 import json
@@ -108,8 +108,7 @@ def measure(ours: dict[str, Any]) -> None:
 
 
 def main() -> None:
-    subprocess.run(["cargo", "build", "--release", "--quiet"], check=True)
-    bench = ["cargo", "bench", "--quiet", "--bench=explain"]
+    bench = ["cargo", "bench", "--quiet", "--workspace", "--bench=explain"]
     measure(json.loads(subprocess.run(bench, check=True, stdout=subprocess.PIPE).stdout))
 
 

@@ -1,7 +1,6 @@
 """SAC updates per second on one core: dacd beside SBX and Stable-Baselines3.
 
-Run `python benches/sac.py` from the repository root, after
-`pip install sbx-rl stable-baselines3`. It ends by saying which targets are met.
+Run `benches/run sac`. It ends by saying which targets are met.
 
 The peers are timed on gradient steps alone, without compilation, in several ways of
 calling them; a target counts against the fastest. dacd's time also includes acting
@@ -26,7 +25,7 @@ SECONDS = 1.5
 OBSERVATIONS, ACTIONS = 6, 2
 STORED_TRANSITIONS = 2000
 
-BENCH = ["cargo", "bench", "--quiet", "-p", "dacd-pcl", "--bench", "updates"]
+BENCH = ["cargo", "bench", "--quiet", "--workspace", "--bench", "updates"]
 
 # One timing, in updates per second.
 Timer = Callable[[], float]
