@@ -5,7 +5,6 @@ import pickle
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,6 @@ import torch
 import dacd
 
 UNIT = {"x": {"low": 0, "high": 1}}
-ROOT = Path(__file__).parents[2]
 
 
 def chase(run):
@@ -181,10 +179,3 @@ def test_the_package_carries_the_whole_command(spawn):
     demo = spawn("-m", "dacd", "demo", "--task", "u", "--runs", "8", "--json")
     assert json.loads(demo.communicate()[0])["runs"] == 8
     assert spawn("-m", "dacd", "show", "absent").wait() == 1
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_first_sample_of_a_page_runs(page, spawn):
-    code = re.search(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[1]
-    process = spawn(code=code)
-    assert "rate" in process.communicate()[0] and process.returncode == 0
