@@ -133,6 +133,7 @@ def measure(folder: Path, program: str, runs: int, timer: Timer, theirs: Timer |
         studies(client, runs, timer)
         adapters(client, timer)
     if theirs:
+        peer.warm_up()
         study = peer.create(folder / "optuna.db")
         seconds = timed(lambda: study.optimize(peer.objective, n_trials=runs))
         theirs.record("A trial of as long a study", seconds / runs)

@@ -76,7 +76,16 @@ def command(*words: str) -> None:
     subprocess.run([program, *words], check=True, capture_output=True)
 
 
+def warm_up() -> None:
+    """Optuna imports much at first use, which a slow call's only timing would include."""
+    study = optuna.create_study()
+    study.optimize(objective, n_trials=20)
+    optuna.importance.get_param_importances(study)
+    study.trials_dataframe().to_csv()
+
+
 def measure(inputs: Path, folder: Path, timer: Timer) -> None:
+    warm_up()
     storage = f"sqlite:///{shutil.copy(inputs / 'optuna.db', folder)}"
     load = partial(optuna.load_study, study_name=NAME, storage=storage)
     timer.time("`load_study`", load)
