@@ -10,10 +10,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from dacd import _native
-from dacd._plain import count, plain
+from dacd._plain import count, mapping, plain
 from dacd._run import Run
 from dacd._study import Study
-from dacd.errors import InvalidError
+from dacd.errors import ConflictError, InvalidError
 
 _clients: weakref.WeakSet[Client] = weakref.WeakSet()
 
@@ -53,11 +53,13 @@ class Client:
             if keys or update:
                 raise InvalidError("give the space too, or only the name to join a study as it is")
             return Study(self, self._native.join(name), name)
-        spec = {key: plain(value, key) for key, value in {"space": space, **keys}.items()}
-        for key in ("runs", "steps", "seed", "seeds", "generations"):
-            if spec.get(key) is not None:
-                spec[key] = count(spec[key], key)
-        return Study(self, self._native.open_study({"name": name, **spec}, update), name)
+        spec = _spec(name, space, keys)
+        try:
+            return Study(self, self._native.open_study(spec, update), name)
+        except ConflictError as error:
+            if update:
+                raise
+            raise ConflictError(f"{error}\nTo change the study, pass update=True.") from None
 
     def studies(self) -> list[dict[str, Any]]:
         """How far each study is."""
@@ -68,7 +70,7 @@ class Client:
         path: str | os.PathLike[str],
         study: str,
         *,
-        objective: str | None = None,
+        objective: str | int | None = None,
         direction: str | None = None,
         from_study: str | None = None,
         parameters: Sequence[str] = (),
@@ -76,7 +78,7 @@ class Client:
     ) -> dict[str, Any]:
         """Adds another tuner's history to a study, as `dacd import` does, and says what it did."""
         hints = {
-            "objective": objective,
+            "objective": None if objective is None else str(objective),
             "direction": direction,
             "from_study": from_study,
             "parameters": [parameters] if isinstance(parameters, str) else list(parameters),
@@ -117,6 +119,20 @@ class Client:
 
     def __repr__(self) -> str:
         return f"<dacd.Client of {self.endpoint}>"
+
+
+def _spec(name: str, space: Mapping[str, Any], keys: Mapping[str, Any]) -> dict[str, Any]:
+    """A study as its file would have it. A key that is None gets its default."""
+    for parameter, declared in mapping(space, "space", '{"x": {"low": 0, "high": 1}}').items():
+        mapping(declared, f"space.{parameter}", '{"low": 0, "high": 1} or {"choices": [1, 2]}')
+    given = {"space": space, **keys}
+    spec = {key: plain(value, key) for key, value in given.items() if value is not None}
+    for key in ("runs", "steps", "seed", "seeds", "generations"):
+        if key in spec:
+            spec[key] = count(spec[key], key)
+    if isinstance(spec.get("constraints"), str):
+        spec["constraints"] = [spec["constraints"]]
+    return {"name": name, **spec}
 
 
 def connect(endpoint: str | None = None, key: str | os.PathLike[str] | None = None) -> Client:

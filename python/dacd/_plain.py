@@ -24,6 +24,13 @@ def plain(value: object, place: str, depth: int = 0) -> Any:
     raise InvalidError(f"{place}: give a number, text or a list, not a {type(value).__name__}")
 
 
+def mapping(value: object, place: str, example: str) -> Mapping[str, Any]:
+    """The value, if it is a dict or like one."""
+    if not isinstance(value, Mapping):
+        raise InvalidError(f"{place}: give a dict such as {example}, not {value!r:.80}")
+    return value
+
+
 def number(value: Any, place: str) -> float:
     """One real number, which may come as an array or tensor of one element."""
     try:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NoReturn, SupportsFloat
 
 from dacd import _native
-from dacd._plain import count, number, plain
+from dacd._plain import count, mapping, number, plain
 from dacd._signals import SignalWatch
 from dacd.errors import Error, InvalidError
 
@@ -100,13 +100,14 @@ class Run:
         previous report, where that differs from what was sent. If the daemon is slow or gone, the
         last values come back, and the report is delivered later.
         """
+        measured = mapping({} if metrics is None else metrics, "metrics", '{"loss": 0.3}')
         report = {
             "step": count(step, "step"),
             "score": None if score is None else number(score, "score"),
             "reward": None if reward is None else number(reward, "reward"),
             "metrics": {
                 name: number(value, f"metrics.{name}")
-                for name, value in (metrics or {}).items()
+                for name, value in measured.items()
                 if value is not None
             },
             "applied": plain(applied or {}, "applied"),

@@ -108,7 +108,8 @@ def test_bad_endings_are_failed_runs_with_their_cause(client):
         ({"x": {"low": "a", "high": 1}}, {}, "space.x.low"),
         ({"x": {"low": 0, "hihg": 1}}, {}, "hihg"),
         ({"x": {"choices": [torch.nn.ReLU]}}, {}, "space.x.choices: give a number, text"),
-        ({"x": (0, 1)}, {}, "space.x"),
+        ({"x": (0, 1)}, {}, 'space.x: give a dict such as {"low": 0, "high": 1} or'),
+        (["x"], {}, "space: give a dict"),
         (UNIT, {"runs": -1}, "runs: give a whole number"),
         (UNIT, {"trials": 3}, "trials"),
         (UNIT, {"direction": "up"}, "maximize"),
@@ -129,6 +130,7 @@ def test_a_bad_report_is_refused_and_the_run_goes_on(client):
             (0.5, {}, "step"),
             (0, {"score": "0.5"}, "score"),
             (0, {"metrics": {"loss": np.zeros(3)}}, "metrics.loss"),
+            (0, {"metrics": np.zeros(3)}, "metrics: give a dict"),
             (0, {"applied": {"y": 1}}, 'no parameter "y"'),
         ]:
             with pytest.raises(dacd.InvalidError, match=message):
@@ -140,12 +142,19 @@ def test_a_bad_report_is_refused_and_the_run_goes_on(client):
 def test_opening_again_joins_shows_the_difference_or_updates(client):
     client.study("s", UNIT, runs=5)
     client.study("s", {"x": {"high": 1.0, "low": 0.0, "log": False}}, runs=5)
-    with pytest.raises(dacd.ConflictError, match="runs: was 5, now 6"):
+    with pytest.raises(dacd.ConflictError, match=r"runs: was 5, now 6\n.*update=True"):
         client.study("s", UNIT, runs=6)
     client.study("s", UNIT, runs=6, update=True)
     assert client.study("s").summary()["budget"] == 6
     with pytest.raises(dacd.NotFoundError, match="studies: s"):
         client.study("t")
+
+
+def test_none_is_a_keys_default_and_one_constraint_needs_no_list(client):
+    space = {"a": UNIT["x"], "b": UNIT["x"]}
+    loose = client.study("loose", space, runs=5, seed=None, sampler=None, constraints="a < b")
+    strict = client.study("strict", space, runs=5, constraints=["a < b"])
+    assert loose.summary()["spec"] | {"name": "strict"} == strict.summary()["spec"]
 
 
 def test_one_worker_and_one_seed_reproduce_a_study(tmp_path):

@@ -10,16 +10,10 @@ import pytest
 import dacd
 
 
-@pytest.fixture
-def local(tmp_path):
-    with dacd.local(tmp_path / "data") as client:
-        yield client
-
-
-def test_a_population_trains_through_the_checkpoints_that_it_saves(local, tmp_path):
+def test_a_population_trains_through_the_checkpoints_that_it_saves(client, tmp_path):
     space = {"rate": {"low": 0, "high": 1, "dynamic": True}}
     shares = {"search": 1, "control": 4, "confirm": 1}
-    study = local.study("s", space, runs=36, steps=10, learner="pbt", shares=shares)
+    study = client.study("s", space, runs=36, steps=10, learner="pbt", shares=shares)
     for run in study:
         with run:
             state = {"score": 0.0}
@@ -37,13 +31,13 @@ def test_a_population_trains_through_the_checkpoints_that_it_saves(local, tmp_pa
     assert len(study.schedule()["lineage"]) > 1
     study.write_report(tmp_path / "report.html")
     assert "<svg" in (tmp_path / "report.html").read_text()
-    assert local.dashboard().startswith("http://127.0.0.1:")
+    assert client.dashboard().startswith("http://127.0.0.1:")
     assert study.summary()["confirmation"]["dynamic"]["mean"] == pytest.approx(best)
 
 
-def test_a_member_that_cannot_checkpoint_is_told_so(local):
+def test_a_member_that_cannot_checkpoint_is_told_so(client):
     space = {"rate": {"low": 0, "high": 1, "dynamic": True}}
-    study = local.study("s", space, runs=10, steps=10, learner="pbt")
+    study = client.study("s", space, runs=10, steps=10, learner="pbt")
     with pytest.raises(dacd.InvalidError, match=r"run\.checkpoints"):
         for run in study:
             with run:
@@ -51,9 +45,9 @@ def test_a_member_that_cannot_checkpoint_is_told_so(local):
                 run.finish(1)
 
 
-def test_runs_that_are_told_to_stop_are_stopped_and_enqueued_values_come_first(local):
+def test_runs_that_are_told_to_stop_are_stopped_and_enqueued_values_come_first(client):
     space = {"x": {"low": 0, "high": 1}}
-    study = local.study("s", space, steps=9, budget={"steps": 270}, sampler="random")
+    study = client.study("s", space, steps=9, budget={"steps": 270}, sampler="random")
     study.enqueue({"x": 0.5})
     for run in study:
         with run:
@@ -70,7 +64,7 @@ def test_runs_that_are_told_to_stop_are_stopped_and_enqueued_values_come_first(l
     assert 8 < low <= study.best().score <= high
 
 
-def test_an_optuna_study_is_refined_and_goes_back_as_lines_that_optuna_runs(local, tmp_path):
+def test_an_optuna_study_is_refined_and_goes_back_as_lines_that_optuna_runs(client, tmp_path):
     def objective(trial):
         kind = trial.suggest_categorical('it\'s "kind"', ["a", "b", None])
         depth = trial.suggest_int("depth", 0, 8, step=2) if kind != "a" else 0
@@ -83,13 +77,13 @@ def test_an_optuna_study_is_refined_and_goes_back_as_lines_that_optuna_runs(loca
         storage=f"sqlite:///{database}", direction="maximize", sampler=sampler
     )
     theirs.optimize(objective, 80)
-    imported = local.import_history(database, "s")
+    imported = client.import_history(database, "s")
     assert (imported["added"], imported["outside"]) == (80, 0)
-    study = local.study("s")
+    study = client.study("s")
     assert study.examine(tmp_path / "figures")["importance"] == study.explain()["importance"]
     assert len(list((tmp_path / "figures").glob("*.png"))) > 5
     study.refine(apply=True)
-    command = [sys.executable, "-m", "dacd", "refine", "s", "--endpoint", local.endpoint]
+    command = [sys.executable, "-m", "dacd", "refine", "s", "--endpoint", client.endpoint]
     lines = subprocess.check_output([*command, "--history", "--print", "optuna"], text=True)
     again = optuna.create_study(sampler=sampler)
     for _ in range(20):
@@ -100,5 +94,15 @@ def test_an_optuna_study_is_refined_and_goes_back_as_lines_that_optuna_runs(loca
         assert config["share"] > 0.25
     assert {move["parameter"] for move in study.undo_refinement()} == {'it\'s "kind"', "share"}
     study.export(tmp_path / "s.jsonl")
-    assert local.import_history(tmp_path / "s.jsonl", "copy")["added"] == 80
-    assert local.study("copy").explain() == study.explain()
+    assert client.import_history(tmp_path / "s.jsonl", "copy")["added"] == 80
+    assert client.study("copy").explain() == study.explain()
+
+
+def test_one_of_optunas_objectives_is_chosen_by_its_number(client, tmp_path):
+    database = tmp_path / "optuna.db"
+    theirs = optuna.create_study(
+        storage=f"sqlite:///{database}", directions=["minimize", "maximize"]
+    )
+    theirs.optimize(lambda trial: (trial.suggest_float("x", 0, 1), trial.number), 3)
+    client.import_history(database, "s", objective=1)
+    assert [run["score"] for run in client.study("s").runs()] == [0, 1, 2]
