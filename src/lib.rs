@@ -1,5 +1,6 @@
 //! The `dacd` command: it parses, calls a library, and prints.
 
+mod backend;
 mod browse;
 mod cli;
 mod compare;

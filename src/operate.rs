@@ -107,11 +107,11 @@ pub fn operate(common: &Common, command: Command) -> Result<()> {
         Command::Stop { study, run, .. } => (study, Intervention::Stop { run: run.map(RunId) }),
         Command::Unpin { study, run } => (study, Intervention::Unpin { run: run.map(RunId) }),
         Command::Pin { study, values, run } => {
-            let values = read(&client.join(&study)?.summary()?.space, values);
+            let values = read(&client.join(&study)?.terms()?.space, values);
             (study, Intervention::Pin { run: run.map(RunId), values })
         }
         Command::Enqueue { study, values } => {
-            let values = read(&client.join(&study)?.summary()?.space, values);
+            let values = read(&client.join(&study)?.terms()?.space, values);
             (study, Intervention::Enqueue { values })
         }
         Command::Delete { study, yes, force } => {

@@ -43,12 +43,12 @@ pub fn refine(
         None if history => Vec::new(),
         None => study.refine(apply)?,
     };
-    let (mut summary, is_made) = (study.summary()?, apply || undo.is_some());
+    let (mut terms, is_made) = (study.terms()?, apply || undo.is_some());
     if !is_made {
-        proposals.iter_mut().for_each(|proposal| _ = proposal.make(&mut summary.space));
+        proposals.iter_mut().for_each(|proposal| _ = proposal.make(&mut terms.space));
     }
-    let (file, optuna) = (summary.spec.to_toml(&summary.space), summary.space.to_optuna());
-    let result = json!({ "proposals": proposals, "applied": is_made, "bound_changes": summary.bound_changes,
+    let (file, optuna) = (terms.spec.to_toml(&terms.space), terms.space.to_optuna());
+    let result = json!({ "proposals": proposals, "applied": is_made, "bound_changes": terms.bound_changes,
         "study_file": file, "optuna": optuna });
     let ending = match proposals.iter().any(|proposal| proposal.to != proposal.from) {
         _ if undo.is_some() => {
@@ -67,7 +67,7 @@ pub fn refine(
     common.print(&result, |_| match print {
         Some(Form::Toml) => file,
         Some(Form::Optuna) => optuna,
-        None if history => text::bound_changes(&summary.bound_changes),
+        None if history => text::bound_changes(&terms.bound_changes),
         None => {
             let spaces = [("The refined study file", file), ("The same space for Optuna", optuna)];
             let [file, optuna] = spaces.map(|(heading, body)| text::section(heading, &body));

@@ -87,12 +87,12 @@ pub fn import_history(
     mut hints: Hints,
 ) -> Result<Imported, Error> {
     let exists = client.studies()?.iter().any(|other| other.name == study);
-    let earlier = exists.then(|| client.join(&study)?.summary()).transpose()?;
-    hints.direction = hints.direction.or(earlier.as_ref().map(|summary| summary.spec.direction));
+    let earlier = exists.then(|| client.join(&study)?.terms()).transpose()?;
+    hints.direction = hints.direction.or(earlier.as_ref().map(|terms| terms.spec.direction));
     let Found { source, spec, mut inferred, mut runs, unfinished } =
         dacd_transfer::read(file, &hints)?;
     let spec = Spec { name: study.clone(), ..spec };
-    let space = earlier.map_or_else(|| spec.check(), |summary| Ok(summary.space))?;
+    let space = earlier.map_or_else(|| spec.check(), |terms| Ok(terms.space))?;
     inferred.retain(|_| !exists);
     runs.iter_mut().for_each(|past| space.retype(&mut past.run.config));
 
@@ -129,7 +129,7 @@ pub fn import(common: &Common, arguments: Import) -> Result<()> {
 
 /// A study's runs as CSV, or with `reports` as JSON lines, and how many they are.
 pub fn export_history(study: &Study, reports: bool) -> Result<(Vec<u8>, u64), Error> {
-    let (spec, runs) = (study.summary()?.spec, study.runs()?);
+    let (spec, runs) = (study.terms()?.spec, study.runs()?);
     let count = runs.len() as u64;
     if !reports {
         return Ok((dacd_transfer::to_csv(&spec, &runs)?, count));

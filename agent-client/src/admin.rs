@@ -14,8 +14,7 @@ use dacd_protocol::{
 use dacd_study::History;
 
 use crate::link::Link;
-use crate::study::all_pages;
-use crate::{Client, Error, Summary, reply_as};
+use crate::{Client, Error, Study, Terms, reply_as};
 
 /// A daemon that takes longer than this to say how it is, is not well.
 const STATUS_DEADLINE: Duration = Duration::from_secs(5);
@@ -108,17 +107,10 @@ impl Source for Reader {
     }
 
     fn snapshot(&self, study: &str) -> Result<Snapshot, Refusal> {
-        let summary = self.0.join(study).and_then(|study| study.summary()).map_err(refusal)?;
-        let Summary { overview, spec, space, bound_changes, .. } = summary;
-        let page =
-            |from| reply_as!(self.0.link.ask(Request::Runs { study: study.into(), from })?, Runs);
-        let runs = all_pages(page).map_err(refusal)?.into_iter().map(Arc::new).collect();
-        let history = History {
-            space,
-            runs,
-            aggregate: spec.aggregate,
-            ..History::new(spec.check()?, spec.direction)
-        };
+        let read = |study: Study| Ok((study.overview()?, study.terms()?, study.records()?));
+        let (overview, Terms { spec, space, bound_changes }, runs) =
+            self.0.join(study).and_then(read).map_err(refusal)?;
+        let history = History::of(&spec, space, runs)?;
         Ok(Snapshot { overview, spec, history, bound_changes })
     }
 

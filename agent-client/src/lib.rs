@@ -37,6 +37,7 @@ pub use dacd_daemon::backup::Inventory;
 pub use dacd_policies::{Pilot, Policy};
 pub use dacd_protocol::{
     Access, Assignment, Endpoint, Key, Overview, Refusal, RefusalKind, Stage, Status, Summary,
+    Terms,
 };
 pub use dacd_study::{
     Aggregate, Best, Budget, Checkpoint, Config, Cost, Declaration, Direction, Exchange,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dacd_protocol::{Overview, Page, RefusalKind, Reply, Request, Summary};
+use dacd_protocol::{Overview, Page, RefusalKind, Reply, Request, Summary, Terms};
 use dacd_study::{
     Best, Exchange, Explanation, Intervened, Intervention, Phase, PolicyId, Proposal, RunId,
     Schedule, Selection, Version,
@@ -103,6 +103,11 @@ impl Study {
         reply_as!(self.link.ask(Request::Overview { study: self.name.clone() })?, Overview)
     }
 
+    /// Its spec, and its bounds as they are now. Unlike a summary, this never waits for a model.
+    pub fn terms(&self) -> Result<Terms, Error> {
+        Ok(*reply_as!(self.link.ask(Request::Terms { study: self.name.clone() })?, Terms)?)
+    }
+
     /// Its results.
     pub fn summary(&self) -> Result<Summary, Error> {
         Ok(*reply_as!(self.link.ask(Request::Show { study: self.name.clone() })?, Summary)?)
@@ -125,7 +130,7 @@ impl Study {
         Ok(self.records()?.into_iter().filter(|run| run.phase == Phase::Deploy).collect())
     }
 
-    fn records(&self) -> Result<Vec<RunRecord>, Error> {
+    pub(crate) fn records(&self) -> Result<Vec<RunRecord>, Error> {
         all_pages(|from| {
             reply_as!(self.link.ask(Request::Runs { study: self.name.clone(), from })?, Runs)
         })

@@ -26,6 +26,15 @@ pub fn iqm(values: &[f64]) -> f64 {
     mean(&values[quarter..values.len() - quarter])
 }
 
+/// The values with their outer quarters raised or lowered to the ends of the middle half.
+pub fn drawn_in(values: &[f64]) -> Vec<f64> {
+    let (sorted, outer) = (sorted(values), values.len() / 4);
+    values
+        .iter()
+        .map(|value| value.clamp(sorted[outer], sorted[sorted.len() - 1 - outer]))
+        .collect()
+}
+
 /// The unbiased variance; 0 for fewer than two values.
 pub fn variance(values: &[f64]) -> f64 {
     if values.iter().all(|value| *value == values[0]) {
@@ -159,6 +168,13 @@ impl Student {
         let n = values.len() as f64;
         let error = (variance(values) / n).sqrt();
         (n >= 2.0).then(|| Self { mean: mean(values), error, freedom: n - 1.0 })
+    }
+
+    /// The [`iqm`] of a sample of at least two, with Tukey and McLaughlin's standard error.
+    pub fn of_middle_half(values: &[f64]) -> Option<Self> {
+        let (all, kept) = (values.len() as f64, (values.len() - values.len() / 4 * 2) as f64);
+        let error = Self::of(&drawn_in(values))?.error * all / kept;
+        Some(Self { mean: iqm(values), error, freedom: kept - 1.0 })
     }
 
     /// Welch's estimate of `mean(a) − mean(b)`, for samples of at least two.

@@ -2,6 +2,7 @@
 //!
 //! [`Cpu`] is the default back end. The feature `torch` adds one on libtorch.
 
+mod backend;
 mod batch;
 mod cpu;
 pub mod math;
@@ -10,6 +11,7 @@ mod shape;
 #[cfg(feature = "torch")]
 mod torch;
 
+pub use backend::{Backend, OnBackend};
 pub use batch::Batch;
 pub use cpu::{Cpu, Instructions, flushing_denormals};
 pub use network::{Adam, AdamStep, Network, State};

@@ -8,7 +8,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use dacd_models::stats::{self, Student};
-use dacd_study::{Confirmation, Estimate, History, Phase, Run, Verdict, Winner};
+use dacd_study::{Aggregate, Confirmation, Estimate, History, Phase, Run, Verdict, Winner};
 
 /// The two-sided error rate of a study's first confirmation. Each further one gets half of the
 /// last, so a policy with no gain is ever called better with a probability of at most this.
@@ -56,11 +56,12 @@ pub fn confirmation(
         [&fixed, &steered].map(|arm| arm.iter().filter(|run| run.score.is_none()).count());
     let failed = failures[0] + failures[1];
     let (fixed, steered) = (gains(history, &fixed), gains(history, &steered));
+    // A policy is learned for its mean, and is tested on that.
+    let is_trimmed = history.aggregate == Aggregate::Iqm && !has_policy;
     let score = |gains: &[f64], failed| {
-        let mean = history.direction.orient(stats::mean(gains));
-        let margin = Student::of(gains)
-            .filter(|_| failed < gains.len())
-            .map(|student| student.margin(ERROR_RATE));
+        let student = if is_trimmed { Student::of_middle_half(gains) } else { Student::of(gains) };
+        let mean = history.direction.orient(student.map_or(stats::mean(gains), |s| s.mean));
+        let margin = student.filter(|_| failed < gains.len()).map(|s| s.margin(ERROR_RATE));
         (!gains.is_empty()).then(|| Estimate { failed, ..estimate(mean, margin, gains.len()) })
     };
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use dacd_models::Random;
+use dacd_nn::Backend;
 use dacd_study::{Config, History, Instances, LearnerName, Phase, PolicyId, Run};
 
 use crate::auto::Auto;
@@ -41,6 +42,8 @@ pub struct Evidence {
     pub round: usize,
     /// How many control runs are still to start.
     pub runs_left: u64,
+    /// What trains a network, for a learner that has one.
+    pub backend: Backend,
 }
 
 impl Evidence {

@@ -18,6 +18,7 @@ mod value;
 
 pub use auto::learns_stepwise;
 pub use confirmation::{confirmation, failure_score};
+pub use dacd_nn::Backend;
 pub use helm::{Helm, Pilot};
 pub use learner::{Earlier, Evidence, Learner, Proposed, Traces, Unreadable, learner};
 pub use policy::{Policy, Variant};

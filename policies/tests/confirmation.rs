@@ -110,3 +110,18 @@ fn results_behind_a_running_run_wait_for_it() {
     Arc::make_mut(&mut history.runs[5]).state = dacd_study::RunState::Running;
     assert_eq!(confirmation(&history, 0, 0, 16, true).unwrap().difference.unwrap().n, 2);
 }
+
+#[test]
+fn under_iqm_a_static_studys_score_and_interval_are_scipys_for_a_trimmed_mean() {
+    let scores = [3.1, -20.0, 2.2, 4.5, 3.3, 2.9, 9.0, 3.8, 2.5, 3.0, 4.1, 0.4];
+    let mut history = history(Direction::Minimize, &scores.map(|score| [score; 2]));
+    history.aggregate = dacd_study::Aggregate::Iqm;
+    let with_policy = confirmation(&history, 0, 0, 24, true).unwrap().incumbent;
+    assert!((with_policy.mean - 18.8 / 12.0).abs() < 1e-9);
+    history.runs.retain(|run| run.policy.is_none());
+    let found = confirmation(&history, 0, 0, 12, false).unwrap().incumbent;
+    let [low, high] = found.ci.unwrap();
+    for (found, expected) in [(found.mean, 3.1), (low, 2.264_935_49), (high, 3.935_064_51)] {
+        assert!((found - expected).abs() < 1e-6, "{found} against {expected}");
+    }
+}

@@ -7,7 +7,7 @@ use dacd_study::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Key, Overview, Page, PublicKey, Request, Status, Summary};
+use crate::{Key, Overview, Page, PublicKey, Request, Status, Summary, Terms};
 
 /// The protocol's version. Every call names it.
 pub const VERSION: u32 = 1;
@@ -154,6 +154,8 @@ pub enum Reply {
     Overview(Overview),
     /// Studies, in the order of their names.
     Studies(Page<Overview>),
+    /// What a study searches.
+    Terms(Box<Terms>),
     /// A study's results.
     Summary(Box<Summary>),
     /// Runs, in starting order.

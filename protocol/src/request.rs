@@ -43,6 +43,8 @@ pub enum Request {
     },
     /// Asks how far a study is. Answered by `Overview`.
     Overview { study: String },
+    /// Asks what a study searches, which needs no model. Answered by `Terms`.
+    Terms { study: String },
     /// Asks for a study's results. Answered by `Summary`.
     Show { study: String },
     /// Lists a study's runs. Answered by `Runs`.
@@ -154,6 +156,7 @@ impl Request {
             | Self::Deploy { study, .. }
             | Self::Resume { study, .. }
             | Self::Overview { study }
+            | Self::Terms { study }
             | Self::Show { study }
             | Self::Runs { study, .. }
             | Self::Reports { study, .. }
@@ -191,6 +194,7 @@ impl Request {
             Self::End { .. } => write("end"),
             Self::Studies { .. } => costly("studies"),
             Self::Overview { .. } => cheap("overview"),
+            Self::Terms { .. } => costly("terms"),
             Self::Show { .. } => costly("show"),
             Self::Runs { .. } => costly("runs"),
             Self::Reports { .. } => costly("reports"),

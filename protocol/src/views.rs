@@ -51,6 +51,17 @@ pub struct Overview {
     pub score: Option<f64>,
 }
 
+/// What a study searches.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    /// What it was declared as, or last updated to.
+    pub spec: Spec,
+    /// Its space, with the bounds as they are now.
+    pub space: Space,
+    /// The moves of its bounds, oldest first.
+    pub bound_changes: Vec<BoundChange>,
+}
+
 /// A study's results.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Summary {

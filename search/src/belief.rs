@@ -53,15 +53,11 @@ impl<'a> Belief<'a> {
     }
 
     /// The `wanted` trial that is best when each is credited with so many standard deviations.
-    pub fn leader(
-        &self,
-        optimism: f64,
-        wanted: impl Fn(&Trial) -> bool,
-    ) -> Option<(&'a Trial<'a>, Prediction)> {
+    pub fn leader(&self, optimism: f64, wanted: impl Fn(&Trial) -> bool) -> Option<&'a Trial<'a>> {
         let mut seen = self.seen.clone();
         let worth = |belief: &Prediction| belief.mean + optimism * belief.sd;
         seen.sort_by(|a, b| worth(&b.1).total_cmp(&worth(&a.1)));
-        seen.into_iter().find(|(trial, _)| wanted(trial))
+        seen.into_iter().map(|(trial, _)| trial).find(|trial| wanted(trial))
     }
 
     /// The mean gain at a point, and the ends of its 95% interval. Ranks say nothing of means, so a

@@ -60,7 +60,7 @@ pub fn incumbent(history: &History, random: &mut Random) -> Option<Best> {
         (luckiest, [luckiest.gain(); 3])
     } else {
         let belief = Belief::fit(&cube, &trials, is_eligible, &[], random);
-        let (trial, _) = belief.leader(-CAUTION, is_eligible)?;
+        let trial = belief.leader(-CAUTION, is_eligible)?;
         (trial, belief.gains(&cube, &trial.point, random))
     };
     let [score, one, other] = gains.map(|gain| history.direction.orient(gain));

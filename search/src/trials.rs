@@ -53,12 +53,9 @@ pub(crate) fn trials<'a>(
     if history.aggregate == Aggregate::Iqm {
         for Trial { gains, .. } in &mut trials {
             // The outer quarters are drawn in, and all then moved so that their mean is the IQM.
-            let (sorted, iqm, outer) = (stats::sorted(gains), stats::iqm(gains), gains.len() / 4);
-            gains.iter_mut().for_each(|gain| {
-                *gain = gain.clamp(sorted[outer], sorted[sorted.len() - 1 - outer])
-            });
-            let shift = iqm - stats::mean(gains);
-            gains.iter_mut().for_each(|gain| *gain += shift);
+            let drawn_in = stats::drawn_in(gains);
+            let shift = stats::iqm(gains) - stats::mean(&drawn_in);
+            *gains = drawn_in.iter().map(|gain| gain + shift).collect();
         }
     }
     trials

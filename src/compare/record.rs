@@ -1,7 +1,6 @@
 //! What one study did and found, as a paper has to report it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use dacd_client::{Client, Config, Error, Phase, RunRecord, Spec, Stage, Study, Summary};
 use dacd_study::{Estimate, History, Winner};
@@ -61,7 +60,7 @@ impl Record {
         while let Some(name) = earlier.filter(|name| seen.insert(name.clone())) {
             let study = client.join(&name)?;
             tuning_seeds.extend(study.runs()?.iter().map(|run| run.seed));
-            earlier = study.summary()?.spec.start_from;
+            earlier = study.terms()?.spec.start_from;
         }
 
         let Summary { overview, spec, space, best, confirmation, provisional, .. } = summary;
@@ -75,10 +74,10 @@ impl Record {
         let failure_score = (1..test.len()).contains(&test_failures).then(|| {
             // The confirmation knew nothing of later rounds.
             let known = runs.iter().filter(|run| run.round <= test[0].round);
-            let mut history = History::new(space, spec.direction);
-            history.runs = known.cloned().map(Arc::new).collect();
-            dacd_policies::failure_score(&history)
+            let history = History::of(&spec, space, known.cloned().collect());
+            history.map(|history| dacd_policies::failure_score(&history))
         });
+        let failure_score = failure_score.transpose()?;
         let instance = |run: &RunRecord| run.instance.clone();
         let duration = |run: &RunRecord| Some((run.ended? - run.started).max(0.0));
         Ok(Self {

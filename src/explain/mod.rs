@@ -3,11 +3,10 @@
 mod folder;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use dacd_client::Study;
+use dacd_client::{Study, Terms};
 use dacd_search::explain::{Examination, Options, Pair, Pool, examine, pool, stream};
 use dacd_study::{Explanation, History};
 use serde::Serialize;
@@ -83,12 +82,9 @@ pub fn explain_studies(
 ) -> Result<Explained> {
     let (mut histories, mut seed) = (Vec::new(), None);
     for study in studies {
-        let summary = study.summary()?;
-        let mut history = History::new(summary.spec.check()?, summary.spec.direction);
-        (history.space, history.aggregate) = (summary.space, summary.spec.aggregate);
-        history.runs = study.runs()?.into_iter().map(Arc::new).collect();
-        histories.push((study.name().to_string(), history));
-        seed.get_or_insert(summary.spec.seed);
+        let Terms { spec, space, .. } = study.terms()?;
+        histories.push((study.name().to_string(), History::of(&spec, space, study.runs()?)?));
+        seed.get_or_insert(spec.seed);
     }
     let Pool { history, left_out } = pool(&histories)?;
     let mut examination = examine(&history, options, &mut stream(seed.unwrap_or_default()))?;

@@ -17,6 +17,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use super::config::Config;
+use crate::backend::BackendChoice;
 use crate::cli::Common;
 use crate::logging::{self, Dial, Format};
 use crate::stop::{self, Stop};
@@ -47,6 +48,8 @@ pub struct Serve {
     /// How to write the log [default: text]
     #[arg(long, value_name = "FORMAT")]
     log_format: Option<Format>,
+    #[command(flatten, next_help_heading = "For learner = \"dqn\"")]
+    backend: BackendChoice,
     /// Serve for the client that started this process, until it says stop or ends
     #[arg(long, hide = true)]
     tethered: bool,
@@ -88,7 +91,8 @@ pub fn serve(common: &Common, arguments: Serve) -> Result<()> {
 }
 
 fn serve_with(common: &Common, arguments: Serve, config: Config, dial: Dial) -> Result<()> {
-    let Serve { config: file, listen, share, metrics, dashboard, .. } = arguments;
+    let Serve { config: file, listen, share, metrics, dashboard, backend, .. } = arguments;
+    let backend = backend.open()?;
     let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM])?;
     stop::end_when_asked_again()?;
     let folder = Folder::create(&common.folder()?)?;
@@ -96,7 +100,8 @@ fn serve_with(common: &Common, arguments: Serve, config: Config, dial: Dial) -> 
     // A service that did not start could not be given a key.
     let awaits_keys = !config.listen.is_empty();
     let (dashboard, limits) = (dashboard.or(config.dashboard), config.limits);
-    let options = Options { listen, share, awaits_keys, metrics, dashboard, limits, service: true };
+    let options =
+        Options { listen, share, awaits_keys, metrics, dashboard, limits, backend, service: true };
     let daemon = Daemon::start(&folder, options)?;
     tracing::info!(data = %folder.path().display(), version = env!("CARGO_PKG_VERSION"), "serving");
     notify(&[NotifyState::Ready]);

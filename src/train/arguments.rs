@@ -6,7 +6,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, value_parser};
 use dacd_pcl::Task;
 
-use super::backend::BackendChoice;
+use crate::backend::BackendChoice;
 
 #[derive(Debug, Args)]
 pub struct Train {

@@ -7,9 +7,9 @@ use std::time::Instant;
 use anyhow::Result;
 use dacd_client::{Config, Error, Report};
 use dacd_pcl::{CheckpointError, Cpu, Episode, Network, Settings, Streams, Task, Trainer};
+use dacd_policies::Backend;
 use serde::Serialize;
 
-use super::backend::Backend;
 use super::settings;
 
 /// Reports in a run, and so the times that a policy can act.

@@ -1,7 +1,6 @@
 //! `dacd train`: it joins the built-in trainer, which knows no daemon, to a study or a policy file.
 
 mod arguments;
-mod backend;
 mod course;
 mod drawing;
 mod settings;
@@ -13,10 +12,10 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use dacd_client::{Config, Instance, Metrics, Overview, Pilot, Policy};
 use dacd_pcl::Task;
+use dacd_policies::Backend;
 use dacd_study::Space;
 
 pub use self::arguments::Train;
-use self::backend::Backend;
 pub use self::course::{Course, State, Trained};
 use self::drawing::Drawing;
 use self::worker::Worker;
@@ -149,11 +148,11 @@ impl Job<'_> {
             move || stop.is_asked()
         });
         let study = common.connect()?.join(name)?;
-        let summary = study.summary()?;
-        let instances = &summary.spec.instances;
+        let terms = study.terms()?;
+        let instances = &terms.spec.instances;
         let course = |task, instance: Option<&String>| {
-            let declared = instance.and_then(|name| instances[name].steps).or(summary.spec.steps);
-            let course = self.course(task, Some(&summary.space), declared)?;
+            let declared = instance.and_then(|name| instances[name].steps).or(terms.spec.steps);
+            let course = self.course(task, Some(&terms.space), declared)?;
             ensure!(
                 declared.is_none_or(|declared| declared == course.steps),
                 "the study's runs have {} steps; leave --steps out",
@@ -171,7 +170,7 @@ impl Job<'_> {
             !arguments.deploy
                 || instance.is_some()
                 || !has_own_lengths
-                || summary.spec.steps.is_some(),
+                || terms.spec.steps.is_some(),
             "the study does not know how long a run on this task is; name one of its instances, or \
          export the winner with `dacd policy --out` and train with --policy"
         );
@@ -187,8 +186,8 @@ impl Job<'_> {
                 .map(|name| course(instance_task(name)?, Some(name)))
                 .collect::<Result<_>>()?
         };
-        let checkpoints = checkpoints(arguments, &summary.overview)?;
-        let (features, generations) = (self.features.clone(), summary.spec.generations);
+        let checkpoints = checkpoints(arguments, &study.overview()?)?;
+        let (features, generations) = (self.features.clone(), terms.spec.generations);
         let worker = Worker { courses, features, generations, checkpoints, stop };
         if arguments.deploy {
             let run = study.deploy_on(instance.map(String::as_str), arguments.seed.unwrap_or(0))?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Aggregate, Direction, Phase, Run, Space, limits};
+use crate::{Aggregate, Direction, Invalid, Phase, Run, Space, Spec, limits};
 
 /// A score is an outlier when it lies this many 10–90% ranges below the 10th percentile.
 const OUTLIER_RANGES: f64 = 3.0;
@@ -42,6 +42,13 @@ impl History {
             aggregate: Aggregate::Mean,
             runs: Vec::new(),
         }
+    }
+
+    /// A study's runs, with its `space` as refinement left it.
+    pub fn of(spec: &Spec, space: Space, runs: Vec<Run>) -> Result<Self, Invalid> {
+        let Spec { direction, aggregate, .. } = *spec;
+        let runs = runs.into_iter().map(Arc::new).collect();
+        Ok(Self { space, declared: spec.check()?, direction, aggregate, runs })
     }
 
     /// The runs of a phase that have no result, latest first. They say nothing about scores, but
@@ -109,7 +116,8 @@ fn ease<'a>(gains: impl Iterator<Item = (&'a str, f64)>) -> BTreeMap<&'a str, f6
     groups.iter().map(|(&name, gains)| (name, lead(gains))).collect()
 }
 
-fn worst_ordinary(gains: &mut [f64]) -> f64 {
+/// The lowest of some gains that is not catastrophic; 0 if there are none. It reorders them.
+pub fn worst_ordinary(gains: &mut [f64]) -> f64 {
     let (count, mut fence) = (gains.len(), f64::NEG_INFINITY);
     if count >= 8 {
         let tail = (count / 10).max(1);

@@ -28,7 +28,7 @@ pub use curve::{Curve, Trail};
 pub use declaration::Declaration;
 pub use findings::{Best, Confirmation, Early, Estimate, Explanation, Measures, Verdict, Winner};
 pub use generation::{Checkpoint, Generation};
-pub use history::{History, Outcome};
+pub use history::{History, Outcome, worst_ordinary};
 pub use instance::{Instance, Instances};
 pub use intervention::{Intervened, Intervention};
 pub use method::{Aggregate, Budget, Cost, LearnerName, SamplerName, Shares, Stopping};

@@ -1,14 +1,15 @@
 //! Looking at policies, exporting them, and training with instances or a policy file.
 
 use dacd_client::{Client, Declaration, Report, Spec};
+use dacd_study::LearnerName;
 use serde_json::json;
 
 use crate::lab::{Lab, trainer_study};
 
 /// A finished study in which the best mode is `=calm` while `wind` is low, and `wild, "very"` above that.
-fn sailing(lab: &Lab) {
+fn sailing(lab: &Lab, learner: LearnerName) {
     let modes = Declaration::choice(["=calm", "wild, \"very\""]).dynamic();
-    let spec = Spec { steps: Some(10), ..Spec::new("sail", 60).with("@mode", modes) };
+    let spec = Spec { steps: Some(10), learner, ..Spec::new("sail", 60).with("@mode", modes) };
     let client = Client::local(lab.data()).unwrap();
     for run in client.study(&spec).unwrap().iter() {
         let (mut run, mut total, mut reward) = (run.unwrap(), 0.0, None);
@@ -25,7 +26,7 @@ fn sailing(lab: &Lab) {
 #[test]
 fn a_policy_is_listed_explained_and_written_as_a_csv_whose_text_stays_text() {
     let lab = Lab::new();
-    sailing(&lab);
+    sailing(&lab, LearnerName::Auto);
     let versions = lab.json("policy sail");
     let winner = versions.as_array().unwrap().last().unwrap();
     assert_eq!(
@@ -118,4 +119,16 @@ fn instances_name_the_trainers_tasks_and_reach_any_program() {
             .iter()
             .all(|run| (run["score"] == 1.0) == (run["instance"] == "u"))
     );
+}
+
+#[cfg(feature = "torch")]
+#[test]
+fn a_dqn_policy_is_learned_on_the_torch_back_end() {
+    let lab = Lab::new();
+    let error = lab.error("serve --backend torch --device cuda:200");
+    assert!(error.contains("no CUDA device 200"), "{error}");
+    let _daemon = lab.serve_with("--backend torch");
+    sailing(&lab, LearnerName::Dqn);
+    let confirmation = &lab.json("show sail")["confirmation"];
+    assert!(confirmation["dynamic"]["mean"].as_f64() > Some(9.0), "{confirmation}");
 }

@@ -174,12 +174,8 @@ impl Study {
                 (self.advice, self.is_advice_stale) = (advice, false)
             }
             (Step::Aim, Output::Incumbent(best, _)) => {
-                let (target, direction) = (self.record.spec.budget.target, self.history.direction);
-                let reaches = |(best, target): (dacd_study::Best, f64)| {
-                    direction.orient(best.score - target) >= 0.0
-                };
                 self.round_mut().aimed_at = self.tally.searched;
-                if best.zip(target).is_some_and(reaches) {
+                if best.is_some_and(|best| self.reaches_target(best.score)) {
                     self.round_mut().is_on_target = true;
                     self.round_mut().enough = Some(self.tally.search);
                 }

@@ -14,6 +14,11 @@ pub(super) struct Meter {
     pub saved: u64,
 }
 
+/// The runs that a study may spend in all.
+pub(super) fn allowance(meter: Option<Meter>, spec: &Spec) -> u64 {
+    meter.map_or(spec.most_runs(), |meter| meter.allowance)
+}
+
 impl Study {
     /// Under this spec. `None` if it has no such budget, or there is nothing yet to go by.
     pub fn measure(&self, spec: &Spec, now: f64) -> Option<Meter> {

@@ -28,6 +28,7 @@ mod versions;
 
 use std::collections::BTreeMap;
 
+use dacd_policies::Backend;
 use dacd_protocol::{Access, Call, Overview, Refusal, Reply, Request, RunHandle, Worker, page};
 
 pub use self::job::{Finished, Job};
@@ -100,6 +101,7 @@ pub enum Effect {
 /// The time of the event being handled, and the effects it has had so far.
 struct Turn {
     now: Time,
+    backend: Backend,
     effects: Vec<Effect>,
 }
 
@@ -115,12 +117,14 @@ pub struct Engine {
     studies: BTreeMap<String, Study>,
     /// How many studies it has ever held.
     enrolled: u64,
+    /// What trains the policies' networks.
+    pub backend: Backend,
 }
 
 impl Engine {
     /// Handles one event.
     pub fn handle(&mut self, now: Time, event: Event) -> Vec<Effect> {
-        let mut turn = Turn { now, effects: Vec::new() };
+        let mut turn = Turn { now, backend: self.backend, effects: Vec::new() };
         match event {
             Event::Call(inquiry) => {
                 let ticket = inquiry.ticket;

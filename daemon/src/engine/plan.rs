@@ -3,8 +3,9 @@
 use dacd_policies::confirmation;
 use dacd_protocol::Stage;
 use dacd_search::{Outlook, has_incumbent};
-use dacd_study::{Confirmation, LearnerName, Run, SamplerName, Shares, Spec, Verdict};
+use dacd_study::{Confirmation, LearnerName, SamplerName, Shares, Spec, Verdict};
 
+use super::meter::allowance;
 use super::study::Study;
 
 /// A round with fewer runs than this only searches.
@@ -174,9 +175,8 @@ impl Study {
     /// Whether there is budget that the last round did not have.
     fn has_grown(&self) -> bool {
         let (round, spec) = (self.round(), &self.record.spec);
-        let allowance = self.meter.map_or(spec.most_runs(), |meter| meter.allowance);
         (round.until < spec.most_runs() || round.budget != spec.budget)
-            && allowance > self.tally.spent
+            && allowance(self.meter, spec) > self.tally.spent
     }
 
     /// A worker that waits for a run goes first, and brings new advice anyway.
@@ -211,14 +211,18 @@ impl Study {
 
     /// Whether a run has reached the target since the incumbent was last held against it.
     fn aim_is_due(&self) -> bool {
-        let (round, direction) = (self.round(), self.history.direction);
-        let Some(target) = self.record.spec.budget.target.filter(|_| !round.is_on_target) else {
-            return false;
-        };
+        let round = self.round();
         let due = (round.aimed_at + 1 + round.aimed_at / 32).max(FEWEST_TO_DIVIDE);
-        let reaches =
-            |run: &Run| run.result().is_some_and(|score| direction.orient(score - target) >= 0.0);
-        self.tally.searched >= due && self.history.runs.iter().rev().any(|run| reaches(run))
+        let mut scores = self.history.runs.iter().rev().filter_map(|run| run.result());
+        self.record.spec.budget.target.is_some()
+            && !round.is_on_target
+            && self.tally.searched >= due
+            && scores.any(|score| self.reaches_target(score))
+    }
+
+    pub fn reaches_target(&self, score: f64) -> bool {
+        let Spec { budget, direction, .. } = self.record.spec;
+        budget.target.is_some_and(|target| direction.orient(score - target) >= 0.0)
     }
 
     /// The runs of a confirmation that opens now. A search that ended early with no control phase to

@@ -83,6 +83,9 @@ impl Study {
 
     /// Forgets a resumed run's generations from a step on, but none that others have gone on from.
     pub fn rewind_generations(&mut self, id: RunId, step: u64, turn: &mut Turn) {
+        if self.history.runs[id.0].generations.is_empty() {
+            return self.save_run(id, turn);
+        }
         let later =
             self.history.runs.iter().filter(|run| is_member(run)).flat_map(|run| &run.generations);
         let used = later.filter(|g| g.loaded == Some(id)).map(|g| g.number).max();

@@ -1,12 +1,13 @@
 //! Questions about a study, and deploying its winner. Those that need a model become jobs.
 
-use dacd_protocol::{Overview, Refusal, RefusalKind, Reply, Request, Stage, Summary, page};
+use dacd_protocol::{Overview, Refusal, RefusalKind, Reply, Request, Stage, Summary, Terms, page};
 use dacd_study::{
     Best, Confirmation, Mover, Phase, PolicyId, Run, RunState, Winner, limits, require,
 };
 
 use super::job::{Output, Purpose, Stream};
-use super::record::Round;
+use super::meter::allowance;
+use super::record::{Round, StudyRecord};
 use super::study::Study;
 use super::{Inquiry, Turn};
 
@@ -52,7 +53,7 @@ impl Study {
             phase: self.round().stage,
             paused: self.record.paused,
             created: self.record.created,
-            budget: self.meter.map_or(self.record.spec.most_runs(), |meter| meter.allowance),
+            budget: allowance(self.meter, &self.record.spec),
             finished: self.tally.spent - self.tally.running,
             failed: self.tally.failed,
             running: self.tally.running,
@@ -132,6 +133,11 @@ impl Study {
                         runs.iter().map(|run| Run::clone(run)),
                     ))))
                 });
+            }
+            Request::Terms { .. } => {
+                let StudyRecord { spec, space, changes, .. } = &self.record;
+                let (spec, space, bound_changes) = (spec.clone(), space.clone(), changes.clone());
+                return Ok(Some(Reply::Terms(Terms { spec, space, bound_changes }.into())));
             }
             Request::Show { .. } | Request::Deploy { .. } => {
                 if let best @ Some(_) = self.best() {

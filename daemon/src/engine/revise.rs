@@ -4,6 +4,7 @@ use dacd_protocol::{Refusal, RefusalKind, Reply, Stage};
 use dacd_study::{Phase, Run, Spec};
 
 use super::Turn;
+use super::meter::allowance;
 use super::plan::FEWEST_TO_DIVIDE;
 use super::study::Study;
 
@@ -43,8 +44,7 @@ impl Study {
                     && spec.steps != self.record.spec.steps
                     && !self.policies.is_empty())
                 || self.instances.iter().any(|(name, was)| spec.instances.get(name) != Some(was)));
-        let allowance =
-            self.measure(&spec, turn.now.wall).map_or(spec.most_runs(), |m| m.allowance);
+        let allowance = allowance(self.measure(&spec, turn.now.wall), &spec);
         if reshaped && allowance < self.tally.spent + FEWEST_TO_DIVIDE {
             return Err(RefusalKind::Conflict.because(format!(
                 "this update outdates what {:?} has found, and leaves too few runs to find it again; \

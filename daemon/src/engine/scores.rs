@@ -3,7 +3,7 @@
 use dacd_policies::is_member;
 use dacd_protocol::Ending;
 use dacd_search::{Halt, Referee};
-use dacd_study::{Cost, Phase, Report, Run, RunId, RunState, Trail, limits};
+use dacd_study::{Cost, Phase, Report, Run, RunId, RunState, Stopping, Trail, limits};
 
 use super::Turn;
 use super::record::Record;
@@ -28,12 +28,14 @@ impl Study {
             let mut trail = claim.trail.take().unwrap_or_default();
             let judged = trail.curve().end();
             trail.add(report.step, score, cost);
-            if run.phase == Phase::Search
+            let rule = self.record.spec.stopping_rule();
+            if rule != Stopping::Never
+                && run.phase == Phase::Search
                 && run.pinned.is_empty()
                 && claim.halt.is_none()
                 && !self.is_requested(&run)
             {
-                let (rule, length) = (self.record.spec.stopping_rule(), self.length(&run));
+                let length = self.length(&run);
                 let referee = Referee { rule, history: &self.history, run: &run, length };
                 let training = |other: RunId| Some(self.claims[other.0].trail.as_ref()?.curve());
                 let halt = referee.judge(trail.curve(), judged, training);

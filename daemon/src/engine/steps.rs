@@ -12,7 +12,7 @@ use super::study::Study;
 
 impl Study {
     /// What the learner knows, if the round has got as far as learning.
-    pub fn evidence(&self) -> Option<Evidence> {
+    pub fn evidence(&self, turn: &Turn) -> Option<Evidence> {
         Some(Evidence {
             start: self.policies[self.round().start?.0].clone(),
             score: self.round().best.as_ref()?.score,
@@ -22,6 +22,7 @@ impl Study {
             earlier: self.heritage.as_ref().map(|heritage| heritage.earlier.clone()),
             round: self.round_index(),
             runs_left: self.room(),
+            backend: turn.backend,
         })
     }
 
@@ -38,7 +39,7 @@ impl Study {
             Step::Aim | Step::CloseSearch => Stream::Incumbent,
             Step::CloseControl => Stream::Policy,
         });
-        let (reader, evidence) = (self.reader(), self.evidence());
+        let (reader, evidence) = (self.reader(), self.evidence(turn));
         self.spawn(purpose, turn, move |archive| {
             let (Reader { history, .. }, random) = (&reader, &mut random);
             let lessons = || reader.lessons(archive);

@@ -98,8 +98,7 @@ pub(super) struct Study {
 impl Study {
     pub fn new(record: StudyRecord, serial: u64) -> Result<Self, Invalid> {
         require!(record.first_valid_round < record.rounds.len(), "one of its rounds is missing");
-        let mut history = History::new(record.spec.check()?, record.spec.direction);
-        (history.space, history.aggregate) = (record.space.clone(), record.spec.aggregate);
+        let history = History::of(&record.spec, record.space.clone(), Vec::new())?;
         Ok(Self {
             instances: record.spec.instances.clone().into(),
             combinations: dacd_search::combinations(&history.declared),

@@ -100,7 +100,7 @@ impl Study {
             None => select.version.or(self.answering_round().policy),
         };
         let policy = version.map(|id| self.version(id).cloned()).transpose()?;
-        let evidence = self.evidence().filter(|_| policy.is_none());
+        let evidence = self.evidence(turn).filter(|_| policy.is_none());
         let (mut reader, learner, mut random) =
             (self.reader(), learner(self.record.spec.learner), self.random(Stream::Policy));
         if let Some(policy) = &policy {

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant, SystemTime};
 
+use dacd_policies::Backend;
 use dacd_protocol::{Call, ConnectionId, Reply, Request, RequestId, VERSION};
 
 use super::gate::Pass;
@@ -37,7 +38,7 @@ pub(super) struct Front {
 }
 
 impl Front {
-    pub fn new(store: &Store) -> Result<Self, Error> {
+    pub fn new(store: &Store, backend: Backend) -> Result<Self, Error> {
         let mut failure = None;
         let read = |study| {
             let records = store.records(&study)?.into_iter();
@@ -47,8 +48,10 @@ impl Front {
         let studies = store.studies()?.into_iter().map(read);
         let records = studies.map_while(|records| records.map_err(|e| failure = Some(e)).ok());
         let engine = Engine::restore(time(Duration::ZERO), records.flatten());
+        let mut engine = failure.map_or(engine.map_err(Error::Store), Err)?;
+        engine.backend = backend;
         Ok(Self {
-            engine: failure.map_or(engine.map_err(Error::Store), Err)?,
+            engine,
             attentive: Duration::ZERO,
             wound: Instant::now(),
             tickets: 0,

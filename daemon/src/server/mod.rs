@@ -22,6 +22,7 @@ use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use dacd_policies::Backend;
 use dacd_protocol::Endpoint;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
@@ -50,6 +51,8 @@ pub struct Options {
     pub dashboard: Option<SocketAddr>,
     /// What clients may ask.
     pub limits: Limits,
+    /// What trains the policies' networks.
+    pub backend: Backend,
     /// Whether it runs as a service, and not inside a client.
     pub service: bool,
 }

@@ -120,7 +120,7 @@ impl Reactor {
         options: &Options,
         daemon: Handle,
     ) -> Result<Self, Error> {
-        let (front, store) = (Front::new(&store)?, Arc::new(store));
+        let (front, store) = (Front::new(&store, options.backend)?, Arc::new(store));
         let (room, metrics) = (Room::of(folder.path()), Metrics::new());
         let keeper = doorkeeper(keyring.clone(), options.limits.connections.get(), metrics.clone());
         let (router, mut endpoints) = sockets.open(keeper).await?;

@@ -79,16 +79,32 @@ fn a_target_ends_the_search_but_one_lucky_run_does_not() {
 }
 
 #[test]
-fn neither_an_import_nor_a_weekend_changes_a_budget_in_time() {
-    let keys = format!("budget.seconds = 300\nsampler = 'random'\n{SPACE}");
-    let mut simulator = Simulator::with(&keys);
+fn a_study_that_has_spent_its_steps_stays_over_after_an_import_and_goes_on_when_they_are_raised() {
+    let keys = |steps| format!("steps = 10\nbudget.steps = {steps}\nsampler = 'random'\n{SPACE}");
+    let mut simulator = Simulator::with(&keys(200));
+    simulator.work(100, |_, run| luck(run));
+    let best = simulator.summary().best;
+    import_one(&mut simulator, &keys(200));
+    assert!(matches!(simulator.try_start(), Reply::Over {}));
+    assert_eq!((simulator.overview().finished, simulator.summary().best), (21, best));
+    simulator.open(&spec(&keys(400)), true).unwrap();
+    simulator.work(100, |_, run| luck(run));
+    assert_eq!((simulator.overview().finished, simulator.overview().phase), (41, Stage::Done));
+}
+
+fn import_one(simulator: &mut Simulator, keys: &str) {
     let mut run = Run::new(RunId(0), 0, [("x".into(), 0.5.into())].into());
     run.finish(0.0);
     let runs = vec![PastRun { run, reports: Vec::new() }];
-    assert!(matches!(
-        simulator.ask(Request::Import { spec: spec(&keys).into(), runs }),
-        Reply::Overview(_)
-    ));
+    let reply = simulator.ask(Request::Import { spec: spec(keys).into(), runs });
+    assert!(matches!(reply, Reply::Overview(_)));
+}
+
+#[test]
+fn neither_an_import_nor_a_weekend_changes_a_budget_in_time() {
+    let keys = format!("budget.seconds = 300\nsampler = 'random'\n{SPACE}");
+    let mut simulator = Simulator::with(&keys);
+    import_one(&mut simulator, &keys);
     let work = |simulator: &mut Simulator, run: &Assignment| {
         simulator.pass(10.0);
         luck(run)

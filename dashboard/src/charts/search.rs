@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use dacd_figures::Axis;
-use dacd_models::stats;
 use dacd_study::{Direction, Phase, Run, RunState, readable};
 use maud::{Markup, html};
 
@@ -11,8 +10,6 @@ use super::{Plot, Point, card, linked, stairs};
 use crate::visit::Visit;
 use crate::words::{counted, grouped};
 
-/// A score this many 10–90% ranges on the wrong side of those would flatten all others.
-const FAR: f64 = 3.0;
 /// The classes of runs by their score, from the worst fifth to the best.
 const FIFTHS: [&str; 5] = ["fifth-1", "fifth-2", "fifth-3", "fifth-4", "fifth-5"];
 pub(super) const FIFTHS_KEY: [(&str, &str); 3] =
@@ -20,12 +17,9 @@ pub(super) const FIFTHS_KEY: [(&str, &str); 3] =
 
 /// An axis that leaves catastrophic scores at its edge.
 pub(crate) fn score_axis(direction: Direction, scores: impl IntoIterator<Item = f64>) -> Axis {
-    let gains: Vec<_> = scores.into_iter().map(|score| direction.orient(score)).collect();
-    let gains = stats::sorted(&gains);
-    let tenths =
-        (gains.len() >= 10).then(|| [0.1, 0.9].map(|share| stats::quantile(&gains, share)));
-    let fence = tenths.filter(|[low, high]| low < high).map(|[low, high]| low - FAR * (high - low));
-    let ordinary = gains.into_iter().filter(|&gain| fence.is_none_or(|fence| gain >= fence));
+    let mut gains: Vec<_> = scores.into_iter().map(|score| direction.orient(score)).collect();
+    let worst = dacd_study::worst_ordinary(&mut gains);
+    let ordinary = gains.into_iter().filter(|&gain| gain >= worst);
     Axis::spanning("score", ordinary.map(|gain| direction.orient(gain)))
 }
 

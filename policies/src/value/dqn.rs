@@ -2,7 +2,7 @@
 //! parameter has its own outputs, and all share one target (Tavakoli et al., 2018).
 
 use dacd_models::{Random, stats};
-use dacd_nn::{Batch, Cpu, Instructions, Network, Shape};
+use dacd_nn::{Batch, Cpu, Instructions, Network, OnBackend, Shape};
 use rand::RngExt;
 
 use super::inputs::{Input, MISSING};
@@ -35,12 +35,21 @@ pub(super) fn values(weights: &[f32], inputs: &[Input], bins: &[u8], levels: usi
     network.forward(&state).rows().map(|row| row[0]).collect()
 }
 
-/// The trained weights.
-pub(super) fn fit(data: &Transitions, random: &mut Random) -> Vec<f32> {
+/// Training a network, which gives its weights. They serve every back end.
+pub(super) struct Training<'a>(pub &'a Transitions, pub &'a mut Random);
+
+impl OnBackend for Training<'_> {
+    type Output = Vec<f32>;
+
+    fn on<N: Network>(self, device: N::Device) -> Vec<f32> {
+        fit::<N>(device, self.0, self.1)
+    }
+}
+
+fn fit<N: Network>(device: N::Device, data: &Transitions, random: &mut Random) -> Vec<f32> {
     let shape = shape(data.inputs.len(), data.levels.iter().sum());
     let first = shape.random_weights(random);
-    let [mut online, mut target] =
-        [0, 1].map(|_| Cpu::new(Instructions::default(), &shape, &first));
+    let [mut online, mut target] = [0, 1].map(|_| N::new(device, &shape, &first));
     let batch = |states: [u32; BATCH]| {
         Batch::from_fn(shape.inputs(), BATCH, |feature, sample| {
             scaled(&data.inputs[feature], data.columns[feature][states[sample] as usize])

@@ -67,7 +67,7 @@ impl ValueLearner {
             _ if data.steps.is_empty() => (Values::Forests(vec![None; data.levels.len()]), 0.0),
             Self::Fqi | Self::OneStep => fqi::fit(&data, self == Self::Fqi, aim, random),
             Self::Tabular => (Values::Table(tabular::Table::fit(&data)), 0.0),
-            Self::Dqn => (Values::Network(dqn::fit(&data, random)), 0.0),
+            Self::Dqn => (Values::Network(evidence.backend.run(dqn::Training(&data, random))), 0.0),
         };
         // Until something is known to be worth following, there is no reason to hold back.
         let is_new = match self {

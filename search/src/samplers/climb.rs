@@ -43,8 +43,8 @@ pub(super) fn climb(
                     continue;
                 }
                 let step = width * (0.5 + random.random::<f64>());
-                let near = [here[index] - step, here[index] + step].map(Some);
-                let near = near.into_iter().flatten().filter(|_| axis.is_ordered());
+                let near = [here[index] - step, here[index] + step];
+                let near = near.into_iter().filter(|_| axis.is_ordered());
                 for place in near.chain([axis.uniform(random)]) {
                     let mut point = here.clone();
                     point[index] = place;

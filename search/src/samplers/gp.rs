@@ -45,7 +45,7 @@ impl Sampler for GaussianProcess {
         let worth = |points: &[Point]| {
             belief.model.predict(points).iter().map(|at| at.mean + optimism * at.sd).collect()
         };
-        let leader = belief.leader(0.0, |_| true).map(|(trial, _)| trial.point.clone());
+        let leader = belief.leader(0.0, |_| true).map(|trial| trial.point.clone());
         let centre = vec![0.5; cube.axes.len()];
         untried(scene, climb(cube, leader.into_iter().chain([centre]), worth, random))
     }

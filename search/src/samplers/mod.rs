@@ -63,9 +63,25 @@ pub(crate) struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
+    fn new(outlook: Outlook, history: &'a History) -> Self {
+        let outcomes = history.outcomes(&[Phase::Search]);
+        Self { history, cube: Cube::of(history), outcomes, outlook }
+    }
+
     /// The search's runs, oldest first.
     fn runs(&self) -> impl DoubleEndedIterator<Item = &'a Run> + Clone + use<'a> {
         self.history.runs.iter().map(|run| &**run).filter(|run| run.phase == Phase::Search)
+    }
+
+    /// The sampler, with `auto` as TPE where that is the better one.
+    fn method(&self) -> SamplerName {
+        let is_long = || self.cube.axes.len() > MOST_AXES || self.knows(MOST_TRIALS);
+        // A policy is learned from the search's runs too, and TPE spreads them more widely.
+        let teaches = self.history.space.dynamic().next().is_some();
+        match self.outlook.sampler {
+            SamplerName::Auto if teaches || is_long() => SamplerName::Tpe,
+            named => named,
+        }
     }
 
     /// Whether so many configurations have results.
@@ -113,11 +129,7 @@ impl Sampler for Uniform {
 }
 
 fn sampler(scene: &Scene) -> &'static dyn Sampler {
-    let is_long = scene.cube.axes.len() > MOST_AXES || scene.knows(MOST_TRIALS);
-    // A policy is learned from the search's runs too, and TPE spreads them more widely.
-    let teaches = scene.history.space.dynamic().next().is_some();
-    match scene.outlook.sampler {
-        SamplerName::Auto if is_long || teaches => &tpe::Tpe,
+    match scene.method() {
         SamplerName::Auto | SamplerName::Gp => &gp::GaussianProcess,
         SamplerName::Grid => &grid::Grid,
         SamplerName::Random => &Uniform,
@@ -129,22 +141,23 @@ fn sampler(scene: &Scene) -> &'static dyn Sampler {
     }
 }
 
+/// The configuration that the next run should try again, if one is due.
+fn repeat(scene: &Scene, random: &mut Random) -> Option<Sample> {
+    let Scene { history, cube, outlook, .. } = scene;
+    repeats::further_seed(scene).or_else(|| {
+        let fits = |all: u64| all * outlook.seeds <= outlook.planned;
+        let is_covered = cube.is_discrete() && combinations(&history.space).is_some_and(fits);
+        (sampler(scene).adapts() && !is_covered).then(|| repeats::leader(scene, random))?
+    })
+}
+
 /// What the next search run should try; `None` once a grid is finished.
 pub fn sample(outlook: Outlook, history: &History, random: &mut Random) -> Option<Sample> {
-    let outcomes = history.outcomes(&[Phase::Search]);
-    let scene = Scene { history, cube: Cube::of(history), outcomes, outlook };
+    let scene = Scene::new(outlook, history);
+    if let repeat @ Some(_) = repeat(&scene, random) {
+        return repeat;
+    }
     let (sampler, cube) = (sampler(&scene), &scene.cube);
-    if let repeat @ Some(_) = repeats::further_seed(&scene) {
-        return repeat;
-    }
-    let fits = |all: u64| all * outlook.seeds <= outlook.planned;
-    let is_covered = cube.is_discrete() && combinations(&history.space).is_some_and(fits);
-    if sampler.adapts()
-        && !is_covered
-        && let repeat @ Some(_) = repeats::leader(&scene, random)
-    {
-        return repeat;
-    }
     let ranked = sampler.rank(&scene, random);
     let mut point = ranked.first()?.clone();
     let mut repeats = None;
@@ -188,16 +201,18 @@ pub fn sample_after(
     {
         return Some(Sample { config: best.config, repeats: None });
     }
-    let next = sample(outlook, history, random)?;
-    let outcomes = earlier.outcomes(&[Phase::Search]);
-    let scene = Scene { history: &earlier, cube: Cube::of(&earlier), outcomes, outlook };
+    let scene = Scene::new(outlook, &earlier);
     // A discrete space's untried configurations are known only to the study's own history.
-    let is_led = next.repeats.is_none()
-        && sampler(&scene).adapts()
+    let is_led = sampler(&scene).adapts()
         && scene.knows(tpe::DESIGN)
         && !scene.cube.is_discrete()
         && random.random_bool(EARLIER_WORTH / (EARLIER_WORTH + own));
-    // TPE's draws differ from call to call, though the earlier history never does.
-    let led = is_led.then(|| tpe::Tpe.rank(&scene, random).swap_remove(0));
-    Some(led.map_or(next, |point| Sample { config: scene.cube.config(&point), repeats: None }))
+    if !is_led {
+        return sample(outlook, history, random);
+    }
+    repeat(&Scene::new(outlook, history), random).or_else(|| {
+        // TPE's draws differ from call to call, though the earlier history never does.
+        let point = tpe::Tpe.rank(&scene, random).swap_remove(0);
+        Some(Sample { config: scene.cube.config(&point), repeats: None })
+    })
 }

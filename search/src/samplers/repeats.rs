@@ -45,7 +45,7 @@ pub(super) fn leader(scene: &Scene, random: &mut Random) -> Option<Sample> {
     let is_sound = |run: &Run| run.result().is_some() && history.space.allows(&run.config);
     let closing = ((CLOSING_SHARE * outlook.planned as f64) as u64).min(2 * MOST_REPEATS);
     if outlook.left > closing || outlook.left % 2 == 1 {
-        let is_due = outlook.sampler == SamplerName::Tpe
+        let is_due = scene.method() == SamplerName::Tpe
             && (FIRST_REPEAT..2 * FIRST_REPEAT).contains(&outcomes.len())
             && outlook.left > FIRST_REPEAT as u64
             && scene.runs().all(|run| run.repeats.is_none());
@@ -64,5 +64,5 @@ pub(super) fn leader(scene: &Scene, random: &mut Random) -> Option<Sample> {
         is_sound(trial.run) && !is_settled(trial) && !training.contains(&trial.run.id)
     };
     let belief = Belief::fit(cube, &trials, is_free, &[], random);
-    belief.leader(OPTIMISM, is_free).map(|(trial, _)| again(trial.run))
+    belief.leader(OPTIMISM, is_free).map(|trial| again(trial.run))
 }

@@ -1,17 +1,10 @@
-//! Choosing what computes the trainer's networks.
+//! Choosing what computes networks: the trainer's, or those of the daemon's DQN policies.
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 #[cfg(feature = "torch")]
 use dacd_pcl::TorchDevice;
-
-/// What computes the networks.
-#[derive(Debug, Clone, Copy)]
-pub enum Backend {
-    Cpu,
-    #[cfg(feature = "torch")]
-    Torch(TorchDevice),
-}
+use dacd_policies::Backend;
 
 #[derive(Debug, Args)]
 pub struct BackendChoice {
