@@ -8,9 +8,9 @@ use crate::Random;
 /// No path is longer, which bounds the degree of TreeSHAP's polynomials.
 pub(crate) const MAX_DEPTH: usize = 32;
 /// Rows in the smallest leaf. Scores are noisy, so a leaf of one would only memorise a seed.
-const LEAF_ROWS: usize = 3;
+const LEAF_ROWS: f64 = 3.0;
 /// Leaves in the largest tree: on long histories leaves grow, and trees do not.
-const MAX_LEAVES: usize = 256;
+const MAX_LEAVES: f64 = 256.0;
 /// Draws in the largest bootstrap sample. On long histories the trees share the rows out.
 const MAX_DRAWS: usize = 2048;
 
@@ -25,7 +25,7 @@ pub struct Node {
     pub right: usize,
     /// The mean target of its rows.
     pub value: f64,
-    /// How many bootstrap draws reach it.
+    /// The bootstrap draws that reach it, each as many as its row counts.
     pub cover: f64,
 }
 
@@ -59,6 +59,17 @@ pub struct Forest {
 impl Forest {
     /// Grows `trees` trees on at least one point.
     pub fn fit(points: &[Vec<f64>], targets: &[f64], trees: usize, random: &mut Random) -> Self {
+        Self::fit_counted(points, targets, &vec![1.0; points.len()], trees, random)
+    }
+
+    /// The same where each row counts as so many: in the squared error, and towards a leaf's size.
+    pub fn fit_counted(
+        points: &[Vec<f64>],
+        targets: &[f64],
+        counts: &[f64],
+        trees: usize,
+        random: &mut Random,
+    ) -> Self {
         let rows = points.len();
         let columns: Vec<Vec<f64>> =
             (0..points[0].len()).map(|c| points.iter().map(|point| point[c]).collect()).collect();
@@ -72,8 +83,9 @@ impl Forest {
         let mut unseen = vec![(crate::stats::mean(targets) * 1e-9, 1e-9); rows];
         let mut grow = || {
             let mut weights = vec![0.0; rows];
-            (0..rows.min(MAX_DRAWS)).for_each(|_| weights[random.random_range(0..rows)] += 1.0);
-            let tree = Grower::new(&columns, targets, &orders, &weights, random).finish();
+            let draws = (0..rows.min(MAX_DRAWS)).map(|_| random.random_range(0..rows));
+            draws.for_each(|row| weights[row] += counts[row]);
+            let tree = Grower::new(&columns, targets, &orders, [counts, &weights], random).finish();
             for row in (0..rows).filter(|&row| weights[row] == 0.0) {
                 unseen[row] = (unseen[row].0 + tree.predict(&points[row]), unseen[row].1 + 1.0);
             }
@@ -99,11 +111,13 @@ impl Forest {
 struct Grower<'a> {
     columns: &'a [Vec<f64>],
     targets: &'a [f64],
+    counts: &'a [f64],
+    /// Each row's count, times how often it was drawn.
     weights: &'a [f64],
     orders: Vec<Vec<u32>>,
     /// The order in which columns are tried, shuffled so that ties favour none.
     turns: Vec<usize>,
-    leaf_rows: usize,
+    leaf_rows: f64,
     spare: Vec<u32>,
     nodes: Vec<Node>,
 }
@@ -113,7 +127,7 @@ impl<'a> Grower<'a> {
         columns: &'a [Vec<f64>],
         targets: &'a [f64],
         orders: &[Vec<u32>],
-        weights: &'a [f64],
+        [counts, weights]: [&'a [f64]; 2],
         random: &mut Random,
     ) -> Self {
         let drawn = |order: &Vec<u32>| -> Vec<u32> {
@@ -129,9 +143,10 @@ impl<'a> Grower<'a> {
         let mut turns: Vec<_> = (0..columns.len()).collect();
         turns.shuffle(random);
         let rows = orders[0].len();
-        let leaf_rows = LEAF_ROWS.max(rows / MAX_LEAVES);
+        let count: f64 = orders[0].iter().map(|&row| counts[row as usize]).sum();
+        let leaf_rows = LEAF_ROWS.max((count / MAX_LEAVES).floor());
         let (spare, nodes) = (vec![0; rows], Vec::new());
-        Self { columns, targets, weights, orders, turns, leaf_rows, spare, nodes }
+        Self { columns, targets, counts, weights, orders, turns, leaf_rows, spare, nodes }
     }
 
     fn finish(mut self) -> Tree {
@@ -147,7 +162,8 @@ impl<'a> Grower<'a> {
         let varies = rows.clone().any(|row| self.targets[row] != first);
         let index = self.nodes.len();
         self.nodes.push(Node { column: 0, threshold: 0.0, right: 0, value, cover });
-        if !varies || depth == MAX_DEPTH || end - start < 2 * self.leaf_rows {
+        let count: f64 = rows.map(|row| self.counts[row]).sum();
+        if !varies || depth == MAX_DEPTH || count < 2.0 * self.leaf_rows {
             return;
         }
         let Some((column, middle)) = self.best_split(start, end, value, cover) else { return };
@@ -171,6 +187,16 @@ impl<'a> Grower<'a> {
         self.grow(middle, end, depth + 1);
     }
 
+    /// How many of these rows it takes to fill a leaf.
+    fn leaf<'r>(&self, mut rows: impl Iterator<Item = &'r u32>) -> Option<usize> {
+        let mut count = 0.0;
+        let last = rows.position(|&row| {
+            count += self.counts[row as usize];
+            count >= self.leaf_rows
+        });
+        Some(last? + 1)
+    }
+
     /// The column, and the position in its order, whose split removes the most squared error.
     fn best_split(
         &self,
@@ -182,14 +208,16 @@ impl<'a> Grower<'a> {
         let (mut best, mut best_gain) = (None, 0.0);
         for &column in &self.turns {
             let (order, values) = (&self.orders[column], &self.columns[column]);
+            let Some(from) = self.leaf(order[start..end].iter()) else { continue };
+            let Some(to) = self.leaf(order[start..end].iter().rev()) else { continue };
             let (mut weight, mut sum) = (0.0, 0.0);
-            for position in start..end - self.leaf_rows {
+            for position in start..end - to {
                 let row = order[position] as usize;
                 weight += self.weights[row];
                 sum += self.weights[row] * (self.targets[row] - mean);
                 let balance = weight * (cover - weight);
                 if sum * sum > best_gain * balance
-                    && position + 1 >= start + self.leaf_rows
+                    && position + 1 >= start + from
                     && values[row] < values[order[position + 1] as usize]
                 {
                     (best, best_gain) = (Some((column, position + 1)), sum * sum / balance);

@@ -13,6 +13,13 @@ pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
+/// The mean of values that each come with a weight; 0 for no values.
+pub fn weighted_mean(pairs: impl IntoIterator<Item = (f64, f64)>) -> f64 {
+    let add = |[sum, total]: [f64; 2], (value, weight)| [sum + value * weight, total + weight];
+    let [sum, total] = pairs.into_iter().fold([0.0; 2], add);
+    sum / total.max(f64::MIN_POSITIVE)
+}
+
 /// The interquartile mean: the mean without the lowest and the highest quarter, each rounded down
 /// as in SciPy's `trim_mean`. NaN for no values.
 pub fn iqm(values: &[f64]) -> f64 {

@@ -243,3 +243,13 @@ impl<'a> Cube<'a> {
 pub(crate) fn identity(point: &[f64]) -> Vec<u64> {
     point.iter().map(|coordinate| coordinate.to_bits()).collect()
 }
+
+/// Makes every column span the unit interval, since limits may be far wider than what was tried.
+pub(crate) fn stretch(points: &mut [Vec<f64>]) {
+    for column in 0..points[0].len() {
+        let values = points.iter().map(|point| point[column]);
+        let low = values.clone().fold(f64::INFINITY, f64::min);
+        let width = (values.fold(low, f64::max) - low).max(f64::MIN_POSITIVE);
+        points.iter_mut().for_each(|point| point[column] = (point[column] - low) / width);
+    }
+}

@@ -3,7 +3,7 @@
 use dacd_models::{Gp, Random, stats};
 use dacd_study::{History, Phase};
 
-use crate::cube::Cube;
+use crate::cube::{Cube, stretch};
 
 /// The Gaussian process's cost is cubic, so it sees only the latest runs.
 const MOST_RUNS: usize = 300;
@@ -32,14 +32,4 @@ pub fn is_exhausted(history: &History, random: &mut Random) -> bool {
     let hope = beliefs.iter().map(|belief| belief.mean + belief.sd).fold(f64::MIN, f64::max);
     // Scores that are all alike fail this, as they should: the good region may be yet to be hit.
     hope - best < NEGLIGIBLE * gp.noise().max(LEAST_NOISE * gp.spread())
-}
-
-/// Makes every column span the unit interval, since limits may be far wider than what was tried.
-fn stretch(points: &mut [Vec<f64>]) {
-    for column in 0..points[0].len() {
-        let values = points.iter().map(|point| point[column]);
-        let low = values.clone().fold(f64::INFINITY, f64::min);
-        let width = (values.fold(low, f64::max) - low).max(f64::MIN_POSITIVE);
-        points.iter_mut().for_each(|point| point[column] = (point[column] - low) / width);
-    }
 }

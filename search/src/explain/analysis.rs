@@ -3,18 +3,28 @@
 use std::collections::HashMap;
 
 use dacd_models::{Forest, Random, shap_values, stats};
-use dacd_study::{Explanation, History, Outcome, Phase, Run};
+use dacd_study::{Explanation, History, Outcome, Run};
 use rand::seq::SliceRandom;
 
 use super::absent::{Presence, bequeath};
+use super::gaps::expected_gains;
+use super::spread::{Crowd, thinned};
 use crate::cube::identity;
 
 /// Fewer finished search runs than this explain nothing reliably.
 pub const MIN_RUNS: usize = 20;
 const FOLDS: usize = 5;
 const TREES_PER_FOLD: usize = 32;
-/// SHAP values are taken on at most this many runs, evenly spaced. The forests learn from all.
+/// Past this many runs, half as many trees give means that are as steady.
+const MANY_RUNS: usize = 500;
+/// SHAP values are taken on at most this many runs. The forests learn from all.
 const MOST_EXPLAINED: usize = 1000;
+/// Where runs are weighted, one of mean weight counts as this many towards a leaf. A run in a part
+/// of the space that the search soon left can then be a leaf of its own.
+const WEIGHTED_COUNT: f64 = 2.0;
+/// Where runs crowd, this many even points each count as a run. Beside a history of more than five
+/// times as many they would change little, and the forests do without them.
+const EVEN_POINTS: usize = 400;
 /// Held-out predictions must correlate with scores by this many standard errors, `1/√n`. Pure
 /// noise then passes in one or two studies in a hundred.
 const SIGNIFICANCE: f64 = 3.0;
@@ -25,6 +35,8 @@ pub(crate) struct Row<'a> {
     /// Its place among the outcomes.
     pub index: usize,
     pub gain: f64,
+    /// How much it counts in a mean over the rows.
+    pub weight: f64,
     /// The gain less the prediction of the forest that never saw this run.
     pub residual: f64,
     /// Which forest that is.
@@ -36,8 +48,12 @@ pub(crate) struct Row<'a> {
 impl Row<'_> {
     /// A parameter's SHAP value over all forests.
     pub fn effect(&self, parameter: usize) -> f64 {
-        self.shap.iter().map(|values| values[parameter]).sum::<f64>() / self.shap.len() as f64
+        effect(&self.shap, parameter)
     }
+}
+
+pub(super) fn effect(shap: &[Vec<f64>], parameter: usize) -> f64 {
+    shap.iter().map(|values| values[parameter]).sum::<f64>() / shap.len() as f64
 }
 
 pub(crate) struct Analysis<'a> {
@@ -46,64 +62,104 @@ pub(crate) struct Analysis<'a> {
     pub forests: Vec<Forest>,
     /// Each row's configuration, as the forests saw it.
     pub points: Vec<Vec<f64>>,
+    /// Points that cover the ranges evenly, if the runs do not.
+    pub even_points: Vec<Vec<f64>>,
+    /// Each forest's SHAP values at each of those, if it learned from them.
+    even_shap: Vec<Vec<Vec<f64>>>,
     /// All the runs that they learned from.
     pub outcomes: Vec<Outcome<'a>>,
     pub(super) presence: Presence,
 }
 
-/// `owners` gives the player of each column of [`Space::encode`](dacd_study::Space::encode).
+impl Analysis<'_> {
+    /// The size of some reading of the SHAP values, wherever they were taken, each with its weight.
+    pub fn sizes(&self, read: impl Fn(&[Vec<f64>]) -> f64) -> Vec<(f64, f64)> {
+        let runs = self.rows.iter().map(|row| (&row.shap, row.weight));
+        let all = runs.chain(self.even_shap.iter().map(|shap| (shap, 1.0)));
+        all.map(|(shap, weight)| (read(shap).abs(), weight)).collect()
+    }
+}
+
+/// Analyses the search's `outcomes`: over the whole ranges if their `crowd` is given, or else where
+/// they are. `owners` gives the player of each column of [`Space::encode`](dacd_study::Space::encode).
 pub(crate) fn analyse<'a>(
     history: &'a History,
+    outcomes: Vec<Outcome<'a>>,
+    crowd: Option<&Crowd>,
     owners: &[usize],
     random: &mut Random,
 ) -> Analysis<'a> {
-    let outcomes = history.outcomes(&[Phase::Search]);
     let mut points: Vec<_> = outcomes.iter().map(|o| history.space.encode(&o.run.config)).collect();
     let gains: Vec<f64> = outcomes.iter().map(|outcome| outcome.gain).collect();
     let (folds, configurations) = deal(&points, random);
     let presence = Presence::of(&history.space, outcomes.iter().map(|o| &o.run.config));
     presence.fill(&mut points, random);
+    let weights = crowd.map_or(vec![1.0; points.len()], |crowd| crowd.weights.clone());
+    let even_points = crowd.map_or(Vec::new(), |c| c.mix(&points, owners, EVEN_POINTS, random));
+    let gaps = if points.len() > 5 * EVEN_POINTS { &[] } else { &even_points[..] };
+    let count = if crowd.is_some() { WEIGHTED_COUNT } else { 1.0 };
+    let trees = if points.len() > MANY_RUNS { TREES_PER_FOLD / 2 } else { TREES_PER_FOLD };
     let fit = |fold| {
         let rows = (0..points.len()).filter(|&row| folds[row] != fold);
-        let (points, gains): (Vec<_>, Vec<_>) = rows.map(|r| (points[r].clone(), gains[r])).unzip();
-        Forest::fit(&points, &gains, TREES_PER_FOLD, random)
+        let (mut points, mut gains, mut counts): (Vec<_>, Vec<_>, Vec<_>) =
+            rows.map(|row| (points[row].clone(), gains[row], count * weights[row])).collect();
+        if !gaps.is_empty() {
+            gains.extend(expected_gains(gaps, &points, &gains, &counts, random));
+            points.extend_from_slice(gaps);
+            counts.resize(points.len(), 1.0);
+        }
+        Forest::fit_counted(&points, &gains, &counts, trees, random)
     };
     let forests: Vec<_> =
         (0..FOLDS.min(configurations)).take_while(|_| configurations > 1).map(fit).collect();
     let held_out = |(point, &fold): (&Vec<f64>, &usize)| Some(forests.get(fold)?.predict(point));
     let predictions: Vec<f64> = points.iter().zip(&folds).filter_map(held_out).collect();
 
-    let explained = (0..predictions.len()).step_by(points.len().div_ceil(MOST_EXPLAINED).max(1));
-    let sample: Vec<_> = explained.clone().map(|row| points[row].clone()).collect();
-    let mut shap: Vec<_> =
-        forests.iter().map(|f| shap_values(f, &sample, owners).into_iter()).collect();
-    let row = |row: usize| {
+    let explained = thinned(&weights[..predictions.len()], MOST_EXPLAINED);
+    let sample: Vec<_> = explained.iter().map(|&(row, _)| points[row].clone()).collect();
+    let row = |((row, weight), shap): ((usize, f64), Vec<Vec<f64>>)| {
         let heirs = presence.heirs(row, owners);
         Row {
             run: outcomes[row].run,
             index: row,
             gain: gains[row],
+            weight,
             residual: gains[row] - predictions[row],
             fold: folds[row],
-            shap: shap
-                .iter_mut()
-                .filter_map(|values| Some(bequeath(&values.next()?, &heirs)))
-                .collect(),
+            shap: shap.iter().map(|values| bequeath(values, &heirs)).collect(),
         }
     };
-    let rows: Vec<_> = explained.map(row).collect();
+    let rows = explained.into_iter().zip(shap(&forests, &sample, owners)).map(row).collect();
+    let even_shap = shap(&forests, gaps, owners);
+    let explanation = tested(&gains, &predictions);
+    Analysis {
+        explanation,
+        rows,
+        forests,
+        points: sample,
+        even_points,
+        even_shap,
+        outcomes,
+        presence,
+    }
+}
 
-    let importance = |(index, name): (usize, &String)| {
-        let total = rows.iter().fold(0.0, |total, row| total + row.effect(index).abs());
-        (name.clone(), total / rows.len().max(1) as f64)
-    };
-    let errors: Vec<_> = gains.iter().zip(&predictions).map(|(g, p)| (g - p).powi(2)).collect();
+/// For each point, each forest's SHAP values.
+fn shap(forests: &[Forest], points: &[Vec<f64>], owners: &[usize]) -> Vec<Vec<Vec<f64>>> {
+    let mut all: Vec<_> =
+        forests.iter().map(|f| shap_values(f, points, owners).into_iter()).collect();
+    points.iter().map(|_| all.iter_mut().filter_map(Iterator::next).collect()).collect()
+}
+
+/// An explanation that says only how well held-out runs were predicted.
+fn tested(gains: &[f64], predictions: &[f64]) -> Explanation {
+    let errors: Vec<_> = gains.iter().zip(predictions).map(|(g, p)| (g - p).powi(2)).collect();
     let test_mse = (!errors.is_empty()).then(|| stats::mean(&errors));
-    let variance = stats::variance(&gains);
+    let variance = stats::variance(gains);
     let test_r2 = test_mse.filter(|_| variance > 0.0).map(|mse| 1.0 - mse / variance);
-    let reason = doubt(&gains, &predictions, test_r2);
-    let explanation = Explanation {
-        importance: history.space.parameters().keys().enumerate().map(importance).collect(),
+    let reason = doubt(gains, predictions, test_r2);
+    Explanation {
+        importance: Default::default(),
         measures: Default::default(),
         disagreements: Vec::new(),
         early: Vec::new(),
@@ -112,8 +168,7 @@ pub(crate) fn analyse<'a>(
         reliable: reason.is_none(),
         reason,
         runs: gains.len(),
-    };
-    Analysis { explanation, rows, forests, points: sample, outcomes, presence }
+    }
 }
 
 /// Whether its gain is its own, and not what a failure counts as.

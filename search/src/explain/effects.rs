@@ -1,11 +1,12 @@
 //! What the forests say of parameters alone and in pairs: interactions and partial dependence.
 
-use dacd_models::{Forest, PartialDependence, Sweep, evenly, shap_interactions, stats};
+use dacd_models::{Forest, PartialDependence, Sweep, shap_interactions, stats};
 use dacd_study::Direction;
 use serde::Serialize;
 
 use super::absent::bequeath;
 use super::analysis::Analysis;
+use super::spread::thinned;
 use super::table::Column;
 
 /// Interactions are taken on at most this many runs, and on fewer where their matrices would hold
@@ -49,16 +50,20 @@ pub(super) struct Effects<'a> {
     forests: Vec<PartialDependence<'a>>,
     /// Some of the runs, each with its SHAP interaction values.
     interactions: Vec<(usize, Vec<Vec<f64>>)>,
+    /// How much each of those counts.
+    weights: Vec<f64>,
 }
 
 impl<'a> Effects<'a> {
     pub fn new(analysis: &'a Analysis, owners: &[usize], direction: Direction) -> Self {
         let Analysis { forests, points, rows, presence, .. } = analysis;
         let players = analysis.explanation.importance.len();
-        let taken = evenly(rows.len(), MOST_RUNS.min(MOST_CELLS / players.pow(2)));
-        let sample: Vec<_> = taken.clone().map(|row| points[row].clone()).collect();
+        let weights: Vec<f64> = rows.iter().map(|row| row.weight).collect();
+        let (taken, weights): (Vec<_>, Vec<_>) =
+            thinned(&weights, MOST_RUNS.min(MOST_CELLS / players.pow(2))).into_iter().unzip();
+        let sample: Vec<_> = taken.iter().map(|&row| points[row].clone()).collect();
         let empty = |row: usize| (rows[row].index, vec![vec![0.0; players]; players]);
-        let mut interactions: Vec<_> = taken.map(empty).collect();
+        let mut interactions: Vec<_> = taken.into_iter().map(empty).collect();
         let weight = direction.orient(1.0 / forests.len() as f64);
         for matrices in forests.iter().map(|forest| shap_interactions(forest, &sample, owners)) {
             for ((run, total), matrix) in interactions.iter_mut().zip(matrices) {
@@ -70,14 +75,19 @@ impl<'a> Effects<'a> {
             }
         }
         let partial = |forest: &'a Forest| PartialDependence::new(forest, points);
-        Self { analysis, direction, forests: forests.iter().map(partial).collect(), interactions }
+        Self {
+            analysis,
+            direction,
+            forests: forests.iter().map(partial).collect(),
+            interactions,
+            weights,
+        }
     }
 
     /// The mean absolute interaction value of two players.
     pub fn strength(&self, [a, b]: [usize; 2]) -> Option<f64> {
-        let sizes: Vec<_> =
-            self.interactions.iter().map(|(_, matrix)| matrix[a][b].abs()).collect();
-        (!sizes.is_empty()).then(|| stats::mean(&sizes))
+        let sizes = self.interactions.iter().map(|(_, matrix)| matrix[a][b].abs());
+        (sizes.len() > 0).then(|| stats::weighted_mean(sizes.zip(self.weights.iter().copied())))
     }
 
     pub fn partial(&self, column: &Column) -> Option<Partial> {

@@ -49,7 +49,7 @@ pub struct Examination {
     pub all: Correlations,
     /// Correlations over the best runs.
     pub best: Correlations,
-    /// The scores of up to 1,000 evenly spaced runs: the sample.
+    /// The scores of up to 1,000 runs from all over the history: the sample.
     pub scores: Vec<f64>,
     /// For each of the sample, the prediction of the forest that never saw it.
     pub predictions: Vec<f64>,
@@ -263,8 +263,8 @@ fn caveats(history: &History, analysis: &Analysis, columns: &[Column], best: usi
     let crowded: Vec<_> = columns.iter().filter(is_crowded).map(|c| &*c.dimension.name).collect();
     if !crowded.is_empty() {
         caveats.push(format!(
-            "The search kept {} in a narrow range for most runs, so these may matter more than their \
-             importance says, or take each other's credit",
+            "The search kept {} in a narrow range for most runs, so the ranking rests on the few that \
+             lay elsewhere",
             crowded.join(", ")
         ));
     }

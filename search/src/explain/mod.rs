@@ -4,9 +4,11 @@ mod absent;
 pub(crate) mod analysis;
 mod effects;
 mod examine;
+mod gaps;
 mod histogram;
 mod pearson;
 mod pool;
+mod spread;
 mod table;
 mod trust;
 

@@ -67,6 +67,11 @@ pub(super) struct Column<'a> {
 }
 
 impl Column<'_> {
+    /// Whether a run's value is the mean of several, which gathers in the middle by itself.
+    pub fn is_mean(&self) -> bool {
+        self.part == Part::Width
+    }
+
     /// A run's value, or each of its widths.
     pub fn numbers(&self, config: &Config) -> Vec<f64> {
         let Some(value) = config.get(&self.dimension.parameter) else { return Vec::new() };

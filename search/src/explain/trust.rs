@@ -5,10 +5,11 @@ use std::collections::HashSet;
 
 use dacd_models::stats::{self, Student};
 use dacd_models::{Random, main_effects};
-use dacd_study::{Direction, Explanation, History, Measures, Outcome};
+use dacd_study::{Direction, Explanation, History, Measures, Outcome, Phase};
 
-use super::analysis::{Analysis, Row, analyse};
+use super::analysis::{Analysis, analyse, effect};
 use super::pearson;
+use super::spread::Crowd;
 use super::table::{Column, columns};
 use crate::cube::identity;
 
@@ -30,24 +31,28 @@ pub(super) fn assess<'a>(
     random: &mut Random,
 ) -> (Analysis<'a>, Vec<Column<'a>>) {
     let (space, owners) = (&history.space, history.space.owners());
-    let mut analysis = analyse(history, &owners, random);
-    let Analysis { explanation, rows, forests, points, outcomes, .. } = &mut analysis;
-    let columns = columns(history, outcomes);
+    let outcomes = history.outcomes(&[Phase::Search]);
+    let columns = columns(history, &outcomes);
+    let crowd = Crowd::of(&columns, outcomes.len());
+    let mut analysis = analyse(history, outcomes, crowd.as_ref(), &owners, random);
+    let points = if crowd.is_some() { &analysis.even_points } else { &analysis.points };
     let effects: Vec<_> =
-        forests.iter().map(|forest| main_effects(forest, points, &owners)).collect();
+        analysis.forests.iter().map(|forest| main_effects(forest, points, &owners)).collect();
     for (index, name) in space.parameters().keys().enumerate() {
-        let importance = explanation.importance[name];
+        let importance = stats::weighted_mean(analysis.sizes(|shap| effect(shap, index)));
         let column = columns.iter().find(|column| column.player == index);
         let measures = Measures {
-            ci: margin(rows, index)
+            ci: margin(&analysis, index, importance)
                 .map(|margin| [(importance - margin).max(0.0), importance + margin]),
             fanova: effects
                 .iter()
                 .fold(0.0, |sum, shares| sum + shares[index] / effects.len() as f64),
-            correlation: column.and_then(|column| correlation(column, outcomes, history.direction)),
+            correlation: column.and_then(|c| correlation(c, &analysis.outcomes, history.direction)),
         };
-        explanation.measures.insert(name.clone(), measures);
+        analysis.explanation.importance.insert(name.clone(), importance);
+        analysis.explanation.measures.insert(name.clone(), measures);
     }
+    let Analysis { explanation, rows, .. } = &mut analysis;
     explanation.early = crate::early(history);
     if explanation.reliable {
         // Repeats of a configuration are no further evidence of a correlation.
@@ -60,14 +65,16 @@ pub(super) fn assess<'a>(
 
 /// An importance's margin of error: from the runs that the forests learned from, by the jackknife
 /// over folds, and from the runs that it is a mean over.
-fn margin(rows: &[Row], index: usize) -> Option<f64> {
-    let sizes =
-        |effect: &dyn Fn(&Row) -> f64| rows.iter().map(|row| effect(row).abs()).collect::<Vec<_>>();
-    let folds = rows.first()?.shap.len();
-    let pseudo_value =
-        |fold: usize| (folds - 1) as f64 * stats::mean(&sizes(&|row| row.shap[fold][index]));
+fn margin(analysis: &Analysis, index: usize, importance: f64) -> Option<f64> {
+    let folds = analysis.forests.len();
+    let pseudo_value = |fold: usize| {
+        (folds - 1) as f64 * stats::weighted_mean(analysis.sizes(|shap| shap[fold][index]))
+    };
     let learning = Student::of(&(0..folds).map(pseudo_value).collect::<Vec<_>>())?;
-    let averaging = Student::of(&sizes(&|row| row.effect(index)))?;
+    let sizes = analysis.sizes(|shap| effect(shap, index));
+    let usual = stats::mean(&sizes.iter().map(|(_, weight)| *weight).collect::<Vec<_>>());
+    let pull = |(size, weight): &(f64, f64)| (size - importance) * weight / usual;
+    let averaging = Student::of(&sizes.iter().map(pull).collect::<Vec<_>>())?;
     Some(learning.margin(ERROR_RATE).hypot(averaging.margin(ERROR_RATE)))
 }
 

@@ -2,7 +2,7 @@
 
 use dacd_search::explain::explain;
 use dacd_search::refine;
-use dacd_study::SamplerName::{Random, Tpe};
+use dacd_study::SamplerName::{Auto, Random, Tpe};
 use dacd_study::{Action, Config};
 use rand::RngExt;
 
@@ -131,4 +131,23 @@ fn it_says_where_shap_fanova_and_correlation_disagree() {
         found.iter().any(|sentence| sentence.contains("together with others")),
         "{explanation:?}"
     );
+}
+
+#[test]
+fn the_strongest_parameter_comes_first_although_the_search_soon_holds_it_still() {
+    let space: String = ["strong", "weak", "idle", "spare"]
+        .map(|name| format!("space.{name} = {{ low = 0, high = 1 }}\n"))
+        .concat();
+    // Over the whole space, their mean absolute SHAP values are 0.51 and 0.25.
+    let objective = |c: &Config| number(c, "weak") - 8.0 * (number(c, "strong") - 0.5).powi(2);
+    for (sampler, runs) in [(Auto, 50), (Tpe, 50), (Tpe, 200)] {
+        let comes_first = |&seed: &u64| {
+            let mut history = history(&space);
+            let mut random = search(&mut history, sampler, (runs, 0.2, seed), objective);
+            let importance = explain(&history, &mut random).importance;
+            importance.values().all(|&other| other <= importance["strong"])
+        };
+        let count = (0..10).filter(comes_first).count();
+        assert!(count >= 9, "{sampler:?}: {count} of 10");
+    }
 }
