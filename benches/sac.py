@@ -17,8 +17,8 @@ from typing import Any
 
 # Two hidden layers of this width, and the batch size.
 SIZES = [(64, 128), (256, 256)]
-# How many times as fast as each peer dacd has to be, at the first size.
-TARGETS = {"SBX": 5.0, "Stable-Baselines3": 20.0}
+# How many times as fast as each peer dacd has to be, at a size.
+TARGETS = [(SIZES[0], "SBX", 7.0), (SIZES[1], "SBX", 1.3), (SIZES[0], "Stable-Baselines3", 20.0)]
 ROUNDS = 5
 SECONDS = 1.5
 # The point maze's: position, velocity and goal; a force along each axis.
@@ -135,12 +135,12 @@ def main() -> None:
             size, ratio = f"{width}x{width}/{batch}", rates["dacd", ""] / rate
             print(f"{size:14}{' '.join(key):32}{rate:10.0f}{ratio:8.1f}x")
 
-    rates = results[SIZES[0]]
-    for peer, target in TARGETS.items():
+    for (width, batch), peer, target in TARGETS:
+        rates = results[width, batch]
         fastest = max(rate for (name, _), rate in rates.items() if name == peer)
         ratio = rates["dacd", ""] / fastest
         verdict = "MISSED" if ratio < target else "met"
-        print(f"target of {target:.0f}x {peer} at its fastest: {verdict}, {ratio:.1f}x")
+        print(f"target of {target:g}x {peer} at its fastest, {width} wide: {verdict}, {ratio:.1f}x")
 
 
 if __name__ == "__main__":

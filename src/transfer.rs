@@ -86,6 +86,8 @@ pub fn import_history(
     study: String,
     mut hints: Hints,
 ) -> Result<Imported, Error> {
+    // Optuna's users know their database by its URL.
+    let file = file.to_str().and_then(|url| url.strip_prefix("sqlite:///")).map_or(file, Path::new);
     let exists = client.studies()?.iter().any(|other| other.name == study);
     let earlier = exists.then(|| client.join(&study)?.terms()).transpose()?;
     hints.direction = hints.direction.or(earlier.as_ref().map(|terms| terms.spec.direction));

@@ -102,3 +102,7 @@ use reply_as;
 fn odd(reply: &dacd_protocol::Reply) -> Error {
     Error::Client(format!("the daemon gave an odd reply: {reply:?}"))
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rust.md")]
+struct Manual;

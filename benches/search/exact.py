@@ -12,7 +12,7 @@ import numpy as np
 from tuners import Config, Space, tuner
 
 BUDGETS = [50, 100, 200]
-REPETITIONS = 20
+REPETITIONS = 50
 
 HARTMANN_A = np.array(
     [

@@ -22,7 +22,8 @@ def main() -> None:
         study.tell(trial.number, sum((x - 0.3) ** 2 / rank for rank, x in enumerate(values, 1)))
         if count in SIZES:
             print(f"| {count} | {1e3 * statistics.median(times[-50:]):.3f} |", flush=True)
-    subprocess.run(["cargo", "bench", "--quiet", "--bench", "search", "--", "time"], check=True)
+    bench = ["cargo", "bench", "--locked", "--quiet", "--workspace", "--bench", "search"]
+    subprocess.run([*bench, "--", "time"], check=True)
 
 
 if __name__ == "__main__":

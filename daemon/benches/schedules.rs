@@ -1,5 +1,6 @@
 //! Residual search on made-up problems whose noise is as large as their effects, as in RL. The
-//! learner's constants are chosen on these: `cargo bench --bench schedules`.
+//! learner's constants are chosen on these: `cargo bench --bench schedules [-- gp]`, where
+//! `gp` searches with the Gaussian process in place of the default.
 
 #[expect(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/engine/simulator.rs"]
@@ -8,7 +9,7 @@ mod simulator;
 use dacd_models::stats::{self, Student};
 use dacd_models::{Random, stream};
 use dacd_policies::Pilot;
-use dacd_study::{Config, Declaration, Report, Spec};
+use dacd_study::{Config, Declaration, Report, SamplerName, Spec};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -82,8 +83,8 @@ impl Problem {
     }
 
     /// The scores of the best constants, of a study's winner, and of the best schedule.
-    fn tune(&self, runs: u64, seed: u64) -> [f64; 3] {
-        let mut spec = Spec { seed, steps: Some(STEPS - 1), ..Spec::new(STUDY, runs) };
+    fn tune(&self, sampler: SamplerName, runs: u64, seed: u64) -> [f64; 3] {
+        let mut spec = Spec { sampler, seed, steps: Some(STEPS - 1), ..Spec::new(STUDY, runs) };
         let declare =
             |effect: &Effect| (effect.name.clone(), Declaration::float(0.0, 1.0).dynamic());
         spec.space.extend(self.0.iter().map(declare));
@@ -110,12 +111,15 @@ impl Problem {
 }
 
 fn main() {
+    let is_gp = std::env::args().any(|word| word == "gp");
+    let sampler = if is_gp { SamplerName::Gp } else { SamplerName::Auto };
     println!(
         "| Parameters | Runs | Problems | Best constants | Winner | Best schedule |\n|---|---|---|---|---|---|"
     );
     for (parameters, runs, count) in [(4, 256, 100), (9, 512, 24)] {
-        let results: Vec<_> =
-            (0..count).map(|seed| Problem::new(parameters, seed).tune(runs, seed)).collect();
+        let results: Vec<_> = (0..count)
+            .map(|seed| Problem::new(parameters, seed).tune(sampler, runs, seed))
+            .collect();
         let [held, winner, best] = [0, 1, 2]
             .map(|column| stats::mean(&results.iter().map(|row| row[column]).collect::<Vec<_>>()));
         let leads: Vec<_> = results.iter().map(|row| row[1] - row[0]).collect();

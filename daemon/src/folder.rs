@@ -42,7 +42,11 @@ fn host() -> String {
 }
 
 pub(crate) fn create_private(path: &Path) -> Result<(), Error> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(at(path))
+    let plainer = |error: io::Error| match error.kind() {
+        io::ErrorKind::AlreadyExists => io::ErrorKind::NotADirectory.into(),
+        _ => error,
+    };
+    DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(plainer).map_err(at(path))
 }
 
 /// Writes a file that only its owner can read, whole or not at all. It replaces nothing.

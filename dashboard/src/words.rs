@@ -23,7 +23,8 @@ fn advice(confirmation: &Confirmation) -> &'static str {
             "The policy did not beat the static configuration: it did worse. Use the static values."
         }
         (Verdict::Undecided, Winner::Static) => {
-            "The policy did not beat the static configuration. Use the static values."
+            "The policy did not beat the static configuration: it is behind, if perhaps by chance.\n\
+             Use the static values."
         }
         (Verdict::Undecided, Winner::Dynamic) => {
             "The policy did not beat the static configuration: its lead may be luck.\n\
@@ -33,8 +34,14 @@ fn advice(confirmation: &Confirmation) -> &'static str {
 }
 
 fn to_decide(confirmation: &Confirmation) -> Option<String> {
-    let runs = confirmation.runs_to_decide?;
-    Some(format!("A difference of this size would take about {runs} confirmation runs to decide."))
+    Some(match confirmation.runs_to_decide? {
+        runs @ ..=dacd_study::limits::RUNS => {
+            format!(
+                "A difference of this size would take about {runs} confirmation runs to decide."
+            )
+        }
+        _ => "A difference of this size is too small for any study to decide.".into(),
+    })
 }
 
 /// What to use, and then how good it is and how sure that is.

@@ -13,7 +13,7 @@ from dacd import _native
 from dacd._plain import count, mapping, plain
 from dacd._run import Run
 from dacd._study import Study
-from dacd.errors import ConflictError, InvalidError
+from dacd.errors import InvalidError
 
 _clients: weakref.WeakSet[Client] = weakref.WeakSet()
 
@@ -54,12 +54,7 @@ class Client:
                 raise InvalidError("give the space too, or only the name to join a study as it is")
             return Study(self, self._native.join(name), name)
         spec = _spec(name, space, keys)
-        try:
-            return Study(self, self._native.open_study(spec, update), name)
-        except ConflictError as error:
-            if update:
-                raise
-            raise ConflictError(f"{error}\nTo change the study, pass update=True.") from None
+        return Study(self, self._native.open_study(spec, update), name)
 
     def studies(self) -> list[dict[str, Any]]:
         """How far each study is."""

@@ -50,24 +50,36 @@ pub fn has_incumbent(history: &History) -> bool {
 
 /// The best of the configurations tried; `None` until one that the space allows is complete.
 pub fn incumbent(history: &History, random: &mut Random) -> Option<Best> {
-    let (cube, candidates) = (Cube::of(history), Candidates::of(history));
+    let cube = Cube::of(history);
     let trials = trials(history, &cube, &history.outcomes(&[Phase::Search]));
+    let (config, trial, belief) = choose(history, &cube, &trials, random)?;
+    let gains = belief.map_or([trial.gain(); 3], |b| b.gains(&cube, &trial.point, random));
+    let [score, one, other] = gains.map(|gain| history.direction.orient(gain));
+    let ci = (trials.len() >= FEWEST_FOR_INTERVAL).then(|| [one.min(other), one.max(other)]);
+    Some(Best { config, score, ci, confirmed: false })
+}
+
+/// Its values alone, which spares the model of its score.
+pub(crate) fn incumbent_config(history: &History, random: &mut Random) -> Option<Config> {
+    let cube = Cube::of(history);
+    let trials = trials(history, &cube, &history.outcomes(&[Phase::Search]));
+    choose(history, &cube, &trials, random).map(|(config, ..)| config)
+}
+
+/// The best trial, with the model that chose it. Without noise there is none.
+fn choose<'a>(
+    history: &History,
+    cube: &Cube,
+    trials: &'a [Trial<'a>],
+    random: &mut Random,
+) -> Option<(Config, &'a Trial<'a>, Option<Belief<'a>>)> {
+    let candidates = Candidates::of(history);
     let is_eligible = |trial: &Trial| candidates.config(trial.run).is_some();
     let mut ranked: Vec<&Trial> = trials.iter().collect();
     ranked.sort_by(|a, b| b.gain().total_cmp(&a.gain()));
     let luckiest = ranked.into_iter().find(|trial| is_eligible(trial))?;
-    let (trial, gains) = if is_exact(history, &trials) {
-        (luckiest, [luckiest.gain(); 3])
-    } else {
-        let belief = Belief::fit(&cube, &trials, is_eligible, &[], random);
-        let trial = belief.leader(-CAUTION, is_eligible)?;
-        (trial, belief.gains(&cube, &trial.point, random))
-    };
-    let [score, one, other] = gains.map(|gain| history.direction.orient(gain));
-    Some(Best {
-        config: candidates.config(trial.run)?,
-        score,
-        ci: (trials.len() >= FEWEST_FOR_INTERVAL).then(|| [one.min(other), one.max(other)]),
-        confirmed: false,
-    })
+    let belief =
+        (!is_exact(history, trials)).then(|| Belief::fit(cube, trials, is_eligible, &[], random));
+    let trial = belief.as_ref().map_or(Some(luckiest), |b| b.leader(-CAUTION, is_eligible))?;
+    Some((candidates.config(trial.run)?, trial, belief))
 }

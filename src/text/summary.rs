@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use dacd_client::{Stage, Summary};
 use dacd_dashboard::verdict;
-use dacd_study::{Domain, Estimate, Parameter, Space, readable};
+use dacd_study::{Aggregate, Domain, Estimate, Parameter, Space, readable};
 
 use super::Column::{Number, Prose, Text};
 use super::{alike, bound_changes, cause_line, interventions, range, section, table};
@@ -96,11 +96,10 @@ pub fn confirmation(summary: &Summary) -> String {
     let Some(confirmation) = &summary.confirmation else {
         return "Nothing was confirmed: that takes a budget of at least 8 runs, and one that works.\n".into();
     };
-    let Estimate { mean, ci, .. } = confirmation.difference.unwrap_or(confirmation.incumbent);
-    let width = ci.map(|[low, high]| high - low).filter(|width| *width > 1e-9 * mean.abs());
-    let number = alike(width.map_or(mean, |width| 3.0 * width));
     let row = |(arm, estimate): (&str, Option<Estimate>)| {
         let Estimate { mean, ci, n, .. } = estimate?;
+        let width = ci.map(|[low, high]| high - low).filter(|width| *width > 1e-9 * mean.abs());
+        let number = alike(width.map_or(mean, |width| 3.0 * width));
         let interval = ci.map_or("too few runs".into(), |[low, high]| {
             format!("{} to {}", number(low), number(high))
         });
@@ -111,7 +110,9 @@ pub fn confirmation(summary: &Summary) -> String {
         ("dynamic", confirmation.policy),
         ("dynamic ahead by", confirmation.difference),
     ];
-    let columns = [Text(""), Number("mean"), Number("95% interval"), Number("runs")];
+    let is_trimmed = summary.spec.aggregate == Aggregate::Iqm && confirmation.policy.is_none();
+    let centre = if is_trimmed { "IQM" } else { "mean" };
+    let columns = [Text(""), Number(centre), Number("95% interval"), Number("runs")];
     let mut text = table(&columns, arms.into_iter().filter_map(row));
     let instances = &summary.spec.instances;
     text += &match instances.values().filter(|instance| instance.test).count() {

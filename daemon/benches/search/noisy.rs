@@ -86,21 +86,29 @@ impl Problem {
     }
 }
 
+/// The regret on each of some problems. The constants were chosen on those before these.
+fn regrets(sampler: SamplerName, runs: u64, problems: u64) -> Vec<f64> {
+    let study = |seed| {
+        let (problem, mut simulator) = (Problem::new(&mut stream(seed, 1)), Simulator::default());
+        simulator.open(&Spec { sampler, ..problem.spec(runs, seed) }, false).unwrap();
+        simulator.work(usize::MAX, |_, run| problem.observe(&run.config, run.seed));
+        problem.regret(&simulator.summary().best.unwrap().config)
+    };
+    (1000..1000 + problems).map(study).collect()
+}
+
 pub fn run() {
     use SamplerName::*;
     println!("\n| Sampler | 16 runs | 32 runs | 64 runs | 128 runs |");
     for sampler in [Auto, Tpe, Forest, Es, Dehb, Sobol, Random] {
-        let cells = [16, 32, 64, 128].map(|runs| {
-            let study = |seed| {
-                let (problem, mut simulator) =
-                    (Problem::new(&mut stream(seed, 1)), Simulator::default());
-                simulator.open(&Spec { sampler, ..problem.spec(runs, seed) }, false).unwrap();
-                simulator.work(usize::MAX, |_, run| problem.observe(&run.config, run.seed));
-                problem.regret(&simulator.summary().best.unwrap().config)
-            };
-            // The constants were chosen on the problems before these.
-            estimate(&(1000..1060).map(study).collect::<Vec<_>>())
-        });
+        let cells = [16, 32, 64, 128].map(|runs| estimate(&regrets(sampler, runs, 60)));
         println!("| {sampler:?} | {} |", cells.join(" | "));
+    }
+    println!("\nWith 400 runs, where `auto` ends as TPE, on 16 problems");
+    let auto = regrets(Auto, 400, 16);
+    for sampler in [Gp, Tpe] {
+        let own = regrets(sampler, 400, 16);
+        let lags: Vec<f64> = own.iter().zip(&auto).map(|(own, auto)| own - auto).collect();
+        println!("{sampler:?} is behind `auto` by {}", estimate(&lags));
     }
 }

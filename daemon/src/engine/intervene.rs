@@ -3,7 +3,7 @@
 use dacd_protocol::{Refusal, RefusalKind, Reply, RequestId, Stage};
 use dacd_study::{Config, Intervened, Intervention, Phase, Run, RunId, RunState, limits, require};
 
-use super::record::{Queued, Record};
+use super::record::{Queued, Record, Round};
 use super::study::Study;
 use super::{Caller, Turn};
 
@@ -73,10 +73,11 @@ impl Study {
         })
     }
 
-    /// Gives a raised budget to the current round. A confirmation's size is fixed, so from then on
-    /// it goes to a round after it.
+    /// Gives a raised budget to the current round. Once that has only its confirmation left, the
+    /// budget goes to a round after it.
     pub fn take_up_budget(&mut self) {
-        if matches!(self.round().stage, Stage::Search | Stage::Control) {
+        let Round { stage, start, .. } = *self.round();
+        if stage == Stage::Search || stage == Stage::Control && start.is_some() {
             let (until, budget) = (self.record.spec.most_runs(), self.record.spec.budget);
             (self.round_mut().until, self.round_mut().budget) = (until, budget);
         }

@@ -30,7 +30,7 @@ impl Study {
         }
         if !update {
             return Err(RefusalKind::Conflict.because(format!(
-                "the study {:?} exists with another spec; update it, or choose another name:\n  {}",
+                "the study {:?} exists with another spec; update it (--update, or update=True), or choose another name:\n  {}",
                 spec.name,
                 differences.join("\n  ")
             )));

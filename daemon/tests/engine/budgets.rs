@@ -1,10 +1,10 @@
 //! Budgets in steps and time, and a target.
 
 use dacd_protocol::{Assignment, Ending, Reply, Request, Stage};
-use dacd_study::{PastRun, Phase, Run, RunId, RunState};
+use dacd_study::{Intervention, PastRun, Phase, Run, RunId, RunState};
 
 use crate::phases::luck;
-use crate::simulator::{Simulator, number, spec};
+use crate::simulator::{STUDY, Simulator, number, spec};
 use crate::stopping::train;
 
 const SPACE: &str = "space.x = { low = 0, high = 1 }";
@@ -115,4 +115,19 @@ fn neither_an_import_nor_a_weekend_changes_a_budget_in_time() {
     simulator.restart(250_000.0);
     simulator.work(100, work);
     assert!((30..=32).contains(&simulator.overview().finished), "{:?}", simulator.overview());
+}
+
+#[test]
+fn runs_that_are_added_just_as_an_imported_search_closes_are_mostly_searched() {
+    let mut simulator = Simulator::default();
+    simulator.jobs_paused = true;
+    import_one(&mut simulator, &format!("runs = 1\n{SPACE}"));
+    simulator.run_job();
+    assert_eq!(simulator.overview().phase, Stage::Control);
+    let action = Intervention::Extend { runs: 20 };
+    simulator.ask(Request::Intervene { study: STUDY.into(), action });
+    simulator.jobs_paused = false;
+    simulator.run_jobs();
+    simulator.work(100, |_, run| luck(run));
+    assert_eq!(simulator.runs().iter().filter(|run| run.phase == Phase::Confirm).count(), 3);
 }

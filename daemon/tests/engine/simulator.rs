@@ -106,10 +106,15 @@ impl Simulator {
     }
 
     pub fn run_jobs(&mut self) {
-        while let Some(job) = self.jobs.pop_if(|_| !self.jobs_paused) {
-            let finished = job.run(&self.disk);
-            self.handle(Event::Finished(finished));
+        while !self.jobs_paused && !self.jobs.is_empty() {
+            self.run_job();
         }
+    }
+
+    /// Runs the latest job, paused or not.
+    pub fn run_job(&mut self) {
+        let finished = self.jobs.pop().unwrap().run(&self.disk);
+        self.handle(Event::Finished(finished));
     }
 
     /// Stores copies of the first run until there are this many, and starts again from them.

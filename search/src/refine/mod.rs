@@ -7,10 +7,10 @@ use std::cell::LazyCell;
 
 use dacd_models::Random;
 use dacd_models::stats::{self, Student};
-use dacd_study::{Action, Config, History, Parameter, Part, Proposal, Value};
+use dacd_study::{Action, Config, History, Parameter, Part, Phase, Proposal, Value};
 
 use crate::explain::analysis::{Row, analyse};
-use crate::incumbent;
+use crate::incumbent::incumbent_config;
 
 /// Runs needed on each side of a cut.
 const RUNS_PER_SIDE: usize = 5;
@@ -106,11 +106,12 @@ pub fn refine(history: &History, random: &mut Random) -> Vec<Proposal> {
         owners[column] = parameters.len() + lengths.len();
         lengths.push(index);
     }
-    let analysis = analyse(history, &owners, random);
+    // Bounds follow what matters where the search is now, so its runs count alike.
+    let analysis = analyse(history, history.outcomes(&[Phase::Search]), None, &owners, random);
     let importance = |player| analysis.rows.iter().map(|row| row.effect(player).abs()).sum::<f64>();
     let importance: Vec<f64> = (0..parameters.len() + lengths.len()).map(importance).collect();
     let greatest = importance.iter().copied().fold(0.0, f64::max);
-    let best = LazyCell::new(|| incumbent(history, random).map(|best| best.config));
+    let best = LazyCell::new(|| incumbent_config(history, random));
     let mut proposals = Vec::new();
     for (index, (name, parameter)) in parameters.iter().enumerate() {
         for (part, from) in parameter.ranges() {

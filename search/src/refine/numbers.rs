@@ -14,11 +14,14 @@ const NEAR_PEAK: f64 = 0.2;
 const REACH: f64 = 0.5;
 /// What counts as the end of the bounds.
 const EDGE: f64 = 0.15;
-/// Room left between the good region and a cut.
-const MARGIN: f64 = 0.05;
+/// The least and the most room between the good region and a cut. Between them it is that of this
+/// many runs, since an early cut that lies closer often takes the optimum.
+const MARGIN: [f64; 2] = [0.05, 0.2];
+const MARGIN_RUNS: f64 = 7.0;
 /// Smaller moves are not worth making.
 const LEAST_MOVE: f64 = 0.1;
-/// The incumbent must be this near a limit for a parameter to be fixed there.
+/// The incumbent must be this near a limit for advice to pass it, and for being fixed there.
+const NEAR: f64 = 0.25;
 const AT_LIMIT: f64 = 0.02;
 
 pub(super) fn rule(subject: &Subject, (bounds, limits): (Scale, Scale), rows: &[Row]) -> Ruling {
@@ -118,6 +121,7 @@ impl Evidence<'_> {
     fn follow(&self, region: &Region, best: &Config) -> Ruling {
         let ([low, high], width) = (self.window(), self.width());
         let (from, to) = (self.rows[region.first].0, self.rows[region.last].0);
+        let margin = (MARGIN_RUNS / self.rows.len() as f64).clamp(MARGIN[0], MARGIN[1]);
         // A cut falls just past the nearest run that did worse. With no such run the end is open,
         // and it moves out once runs have reached it and still do best there.
         let worse =
@@ -126,7 +130,7 @@ impl Evidence<'_> {
             Some((place, _)) if self.limits.is_discrete() => {
                 good.midpoint(*place) - outwards * 1e-9
             }
-            Some((place, _)) => place + outwards * MARGIN * width,
+            Some((place, _)) => place + outwards * margin * width,
             None => {
                 let near = self.rows.iter().filter(|(p, _)| outwards * (p - old) >= -EDGE * width);
                 let push =
@@ -150,16 +154,17 @@ impl Evidence<'_> {
         let mut reason = evidence(&format!("with {kind}{span}"), region.lead);
         let open = (0..2).find(|&side| worse[side].is_none() && region.peaks[side]);
         let limit = open.filter(|&side| self.bounds.ends()[side] == self.limits.ends()[side]);
-        if let Some(side) = limit {
-            let limit = self.limits.ends()[side];
+        let away = |limit: f64, place: f64| (place - self.limits.unit(limit)).abs() / width;
+        // Beside very poor scores all the rest look alike, so the incumbent has to be near it too.
+        let is_near = |limit: &f64| held.iter().any(|&n| away(*limit, self.limits.unit(n)) <= NEAR);
+        if let Some(limit) = limit.map(|side| self.limits.ends()[side]).filter(is_near) {
             reason += &format!(
                 ", right up to the limit; if it can pass {}, widen its limits",
                 readable(limit)
             );
-            let away = |place: f64| (place - self.limits.unit(limit)).abs() / width;
             if let [incumbent] = held[..]
-                && away(from).max(away(to)) <= EDGE
-                && away(self.limits.unit(incumbent)) <= AT_LIMIT
+                && away(limit, from).max(away(limit, to)) <= EDGE
+                && away(limit, self.limits.unit(incumbent)) <= AT_LIMIT
             {
                 return self.ruling(Action::Fix, [incumbent; 2], reason);
             }

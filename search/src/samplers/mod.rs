@@ -22,6 +22,7 @@ use rand::RngExt;
 pub use self::grid::combinations;
 use crate::belief::MOST_TRIALS;
 use crate::cube::{Cube, Point, identity};
+use crate::incumbent::incumbent_config;
 
 /// Uniform draws spent looking for a configuration not yet tried, in a discrete space.
 const UNTRIED_DRAWS: usize = 512;
@@ -73,13 +74,18 @@ impl<'a> Scene<'a> {
         self.history.runs.iter().map(|run| &**run).filter(|run| run.phase == Phase::Search)
     }
 
-    /// The sampler, with `auto` as TPE where that is the better one.
+    /// Whether a policy will be learned from the search's runs too. They should then be spread
+    /// widely, as TPE spreads them under noise.
+    fn teaches(&self) -> bool {
+        self.history.space.dynamic().next().is_some()
+    }
+
+    /// The sampler, with `auto` as the one that it stands for now.
     fn method(&self) -> SamplerName {
         let is_long = || self.cube.axes.len() > MOST_AXES || self.knows(MOST_TRIALS);
-        // A policy is learned from the search's runs too, and TPE spreads them more widely.
-        let teaches = self.history.space.dynamic().next().is_some();
         match self.outlook.sampler {
-            SamplerName::Auto if teaches || is_long() => SamplerName::Tpe,
+            SamplerName::Auto if self.teaches() || is_long() => SamplerName::Tpe,
+            SamplerName::Auto => SamplerName::Gp,
             named => named,
         }
     }
@@ -197,9 +203,9 @@ pub fn sample_after(
     let own = history.runs.iter().filter(|run| run.phase == Phase::Search).count() as f64;
     let earlier = History { space: history.space.clone(), ..earlier.clone() };
     if own == 0.0
-        && let Some(best) = crate::incumbent(&earlier, random)
+        && let Some(config) = incumbent_config(&earlier, random)
     {
-        return Some(Sample { config: best.config, repeats: None });
+        return Some(Sample { config, repeats: None });
     }
     let scene = Scene::new(outlook, &earlier);
     // A discrete space's untried configurations are known only to the study's own history.

@@ -6,15 +6,20 @@ use dacd_models::{Random, stats};
 use dacd_study::{Phase, Run, SamplerName};
 
 use super::{Sample, Scene};
-use crate::belief::Belief;
+use crate::belief::{Belief, MOST_TRIALS};
 use crate::trials::{Trial, is_exact, trials};
 
 /// In this last share of a search every other run repeats a leader, up to so many times.
 const CLOSING_SHARE: f64 = 0.25;
 const MOST_REPEATS: u64 = 12;
+/// The Gaussian process ends its search beside the leaders anyway, and learns as much of them from
+/// their neighbours. It keeps to this share, but for the two repeats that can show there is no noise.
+const GP_CLOSING_SHARE: f64 = 0.1;
+const FEWEST_REPEATS: u64 = 2;
 /// The standard deviations by which a leader that is less well known goes first.
 const OPTIMISM: f64 = 1.0;
-/// TPE repeats its best run once it has this many, to learn how finely it may search.
+/// TPE repeats its best run once it has this many, or has taken over under `auto`, to learn
+/// how finely it may search.
 const FIRST_REPEAT: usize = 12;
 /// Runs that are looked at for configurations that are short of seeds.
 const RECENT: usize = 4096;
@@ -39,14 +44,26 @@ pub(super) fn further_seed(scene: &Scene) -> Option<Sample> {
     short.find(|run| scene.history.space.allows(&run.config)).map(again)
 }
 
+/// The last runs of the search, of which every other one is a repeat.
+fn closing(scene: &Scene) -> u64 {
+    let runs = |share: f64| (share * scene.outlook.planned as f64) as u64;
+    let usual = runs(CLOSING_SHARE).min(2 * MOST_REPEATS);
+    match scene.method() {
+        SamplerName::Gp => runs(GP_CLOSING_SHARE).max(2 * FEWEST_REPEATS).min(usual),
+        _ => usual,
+    }
+}
+
 /// A leading configuration, if it is time to repeat one.
 pub(super) fn leader(scene: &Scene, random: &mut Random) -> Option<Sample> {
     let Scene { history, cube, outcomes, outlook } = scene;
     let is_sound = |run: &Run| run.result().is_some() && history.space.allows(&run.config);
-    let closing = ((CLOSING_SHARE * outlook.planned as f64) as u64).min(2 * MOST_REPEATS);
+    let closing = closing(scene);
     if outlook.left > closing || outlook.left % 2 == 1 {
+        let has_just_passed = |runs: usize| (runs..runs + FIRST_REPEAT).contains(&outcomes.len());
         let is_due = scene.method() == SamplerName::Tpe
-            && (FIRST_REPEAT..2 * FIRST_REPEAT).contains(&outcomes.len())
+            && !scene.teaches()
+            && [FIRST_REPEAT, MOST_TRIALS].into_iter().any(has_just_passed)
             && outlook.left > FIRST_REPEAT as u64
             && scene.runs().all(|run| run.repeats.is_none());
         let sound = outcomes.iter().filter(|outcome| is_due && is_sound(outcome.run));

@@ -26,6 +26,9 @@ const NARROWEST: [f64; 2] = [0.15, 0.02];
 /// Otherwise it has this share of the good runs' spread, or this over two more than their number.
 const SPREAD: f64 = 0.8;
 const FEW: f64 = 0.6;
+/// Without noise, weights are steep and the first good choice would stay for good. So other choices
+/// are then drawn this many times as often.
+const QUIET_CHOICES: f64 = 3.0;
 /// Noise is next to none below this share of the range of the good runs' scores.
 const QUIET: f64 = 0.1;
 /// The power of the chance that a run works by which a candidate's ratio is multiplied. The ratio
@@ -59,7 +62,7 @@ impl<'a> Risk<'a> {
 }
 
 /// As wide as the good runs are spread, within limits.
-fn kernel(axis: &Axis, places: impl Iterator<Item = (f64, f64)>, narrowest: f64) -> Kernel {
+fn kernel(axis: &Axis, places: impl Iterator<Item = (f64, f64)>, is_quiet: bool) -> Kernel {
     let [mut count, mut total, mut sum, mut squares] = [0.0; 4];
     for (place, weight) in places.filter(|(place, _)| !place.is_nan()) {
         (count, total) = (count + 1.0, total + weight);
@@ -67,10 +70,11 @@ fn kernel(axis: &Axis, places: impl Iterator<Item = (f64, f64)>, narrowest: f64)
     }
     let values = axis.count().unwrap_or(f64::INFINITY);
     if !axis.is_ordered() {
-        return Kernel::new(axis, (values / (values + count)).min(1.0));
+        let boost = if is_quiet { QUIET_CHOICES } else { 1.0 };
+        return Kernel::new(axis, (boost * values / (values + count)).min(1.0));
     }
     let spread = (squares / total - (sum / total).powi(2)).max(0.0).sqrt();
-    let least = narrowest.max(FEW / (count + 2.0)).max(0.4 / values);
+    let least = NARROWEST[usize::from(is_quiet)].max(FEW / (count + 2.0)).max(0.4 / values);
     Kernel::new(axis, (SPREAD * spread).max(least).min(0.4))
 }
 
@@ -117,7 +121,7 @@ impl Sampler for Tpe {
         let weights: Vec<f64> = (0..best.len()).map(weight).chain([1.0]).collect();
         let along = |(index, axis)| {
             let places = best.iter().map(|point: &Point| point[index]).zip(weights.iter().copied());
-            kernel(axis, places, NARROWEST[usize::from(is_quiet)])
+            kernel(axis, places, is_quiet)
         };
         let kernels: Vec<_> = cube.axes.iter().enumerate().map(along).collect();
         let like_best = Parzen::new(&kernels, &best, |rank| weights[rank]);

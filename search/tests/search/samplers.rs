@@ -155,9 +155,9 @@ fn a_sobol_sequence_has_one_point_in_every_cell() {
 
 #[test]
 fn leaders_are_repeated_under_noise_and_twice_without_it() {
-    for (noise, expected) in [(0.3, 4..=6), (0.0, 2..=2)] {
+    for (noise, expected) in [(0.3, 4..=4), (0.0, 2..=2)] {
         let mut history = history(MIXED);
-        let mut random = search(&mut history, Auto, (40, noise, 0), mixed);
+        let mut random = search(&mut history, Auto, (80, noise, 0), mixed);
         let typical =
             stats::mean(&history.runs[..12].iter().map(|r| mixed(&r.config)).collect::<Vec<_>>());
         let repeats: Vec<_> = history.runs.iter().filter(|run| run.repeats.is_some()).collect();
