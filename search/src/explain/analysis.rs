@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use dacd_models::{Forest, Random, shap_values, stats};
-use dacd_study::{Explanation, History, Outcome, Run};
+use dacd_study::{Explanation, History, Outcome, Phase, Run};
 use rand::seq::SliceRandom;
 
 use super::absent::{Presence, bequeath};
 use super::gaps::expected_gains;
 use super::spread::{Crowd, thinned};
+use super::table::{Column, columns};
 use crate::cube::identity;
 
 /// Fewer finished search runs than this explain nothing reliably.
@@ -22,8 +23,7 @@ const MOST_EXPLAINED: usize = 1000;
 /// Where runs are weighted, one of mean weight counts as this many towards a leaf. A run in a part
 /// of the space that the search soon left can then be a leaf of its own.
 const WEIGHTED_COUNT: f64 = 2.0;
-/// Where runs crowd, this many even points each count as a run. Beside a history of more than five
-/// times as many they would change little, and the forests do without them.
+/// Where runs crowd, this many even points cover the ranges.
 const EVEN_POINTS: usize = 400;
 /// Held-out predictions must correlate with scores by this many standard errors, `1/√n`. Pure
 /// noise then passes in one or two studies in a hundred.
@@ -64,31 +64,27 @@ pub(crate) struct Analysis<'a> {
     pub points: Vec<Vec<f64>>,
     /// Points that cover the ranges evenly, if the runs do not.
     pub even_points: Vec<Vec<f64>>,
-    /// Each forest's SHAP values at each of those, if it learned from them.
-    even_shap: Vec<Vec<Vec<f64>>>,
+    /// Whether the forests learned from those too.
+    pub is_filled: bool,
     /// All the runs that they learned from.
     pub outcomes: Vec<Outcome<'a>>,
     pub(super) presence: Presence,
+    /// The same runs as a table.
+    pub(super) columns: Vec<Column<'a>>,
 }
 
-impl Analysis<'_> {
-    /// The size of some reading of the SHAP values, wherever they were taken, each with its weight.
-    pub fn sizes(&self, read: impl Fn(&[Vec<f64>]) -> f64) -> Vec<(f64, f64)> {
-        let runs = self.rows.iter().map(|row| (&row.shap, row.weight));
-        let all = runs.chain(self.even_shap.iter().map(|shap| (shap, 1.0)));
-        all.map(|(shap, weight)| (read(shap).abs(), weight)).collect()
-    }
-}
-
-/// Analyses the search's `outcomes`: over the whole ranges if their `crowd` is given, or else where
-/// they are. `owners` gives the player of each column of [`Space::encode`](dacd_study::Space::encode).
+/// `owners` gives the player of each column of [`Space::encode`](dacd_study::Space::encode). Where
+/// runs crowd, the gaps between them are filled if there are at most `most_to_fill`.
 pub(crate) fn analyse<'a>(
     history: &'a History,
-    outcomes: Vec<Outcome<'a>>,
-    crowd: Option<&Crowd>,
     owners: &[usize],
+    most_to_fill: usize,
     random: &mut Random,
 ) -> Analysis<'a> {
+    let outcomes = history.outcomes(&[Phase::Search]);
+    let columns = columns(history, &outcomes);
+    let crowd = Crowd::of(&columns, outcomes.len());
+    let crowd = crowd.as_ref();
     let mut points: Vec<_> = outcomes.iter().map(|o| history.space.encode(&o.run.config)).collect();
     let gains: Vec<f64> = outcomes.iter().map(|outcome| outcome.gain).collect();
     let (folds, configurations) = deal(&points, random);
@@ -96,16 +92,16 @@ pub(crate) fn analyse<'a>(
     presence.fill(&mut points, random);
     let weights = crowd.map_or(vec![1.0; points.len()], |crowd| crowd.weights.clone());
     let even_points = crowd.map_or(Vec::new(), |c| c.mix(&points, owners, EVEN_POINTS, random));
-    let gaps = if points.len() > 5 * EVEN_POINTS { &[] } else { &even_points[..] };
+    let is_filled = crowd.is_some() && points.len() <= most_to_fill;
     let count = if crowd.is_some() { WEIGHTED_COUNT } else { 1.0 };
     let trees = if points.len() > MANY_RUNS { TREES_PER_FOLD / 2 } else { TREES_PER_FOLD };
     let fit = |fold| {
         let rows = (0..points.len()).filter(|&row| folds[row] != fold);
         let (mut points, mut gains, mut counts): (Vec<_>, Vec<_>, Vec<_>) =
             rows.map(|row| (points[row].clone(), gains[row], count * weights[row])).collect();
-        if !gaps.is_empty() {
-            gains.extend(expected_gains(gaps, &points, &gains, &counts, random));
-            points.extend_from_slice(gaps);
+        if is_filled {
+            gains.extend(expected_gains(&even_points, &points, &gains, &counts, random));
+            points.extend_from_slice(&even_points);
             counts.resize(points.len(), 1.0);
         }
         Forest::fit_counted(&points, &gains, &counts, trees, random)
@@ -130,7 +126,6 @@ pub(crate) fn analyse<'a>(
         }
     };
     let rows = explained.into_iter().zip(shap(&forests, &sample, owners)).map(row).collect();
-    let even_shap = shap(&forests, gaps, owners);
     let explanation = tested(&gains, &predictions);
     Analysis {
         explanation,
@@ -138,14 +133,19 @@ pub(crate) fn analyse<'a>(
         forests,
         points: sample,
         even_points,
-        even_shap,
+        is_filled,
         outcomes,
         presence,
+        columns,
     }
 }
 
 /// For each point, each forest's SHAP values.
-fn shap(forests: &[Forest], points: &[Vec<f64>], owners: &[usize]) -> Vec<Vec<Vec<f64>>> {
+pub(super) fn shap(
+    forests: &[Forest],
+    points: &[Vec<f64>],
+    owners: &[usize],
+) -> Vec<Vec<Vec<f64>>> {
     let mut all: Vec<_> =
         forests.iter().map(|f| shap_values(f, points, owners).into_iter()).collect();
     points.iter().map(|_| all.iter_mut().filter_map(Iterator::next).collect()).collect()

@@ -64,15 +64,15 @@ impl Spread {
 }
 
 /// Runs that crowd into a part of some parameter's range.
-pub(crate) struct Crowd {
+pub(super) struct Crowd {
     spreads: Vec<Spread>,
     /// Each run's weight, by raking, with a mean of 1.
-    pub(super) weights: Vec<f64>,
+    pub weights: Vec<f64>,
 }
 
 impl Crowd {
     /// `None` if the runs are spread as evenly as random ones.
-    pub(super) fn of(columns: &[Column], runs: usize) -> Option<Self> {
+    pub fn of(columns: &[Column], runs: usize) -> Option<Self> {
         let spreads: Vec<_> = columns.iter().filter(|c| !c.is_mean()).map(Spread::of).collect();
         let (mut weights, mut is_raked) = (vec![1.0; runs], vec![false; spreads.len()]);
         let heaviest = (GREATEST_SHARE * runs as f64).min((runs as f64).sqrt()).max(1.0);
@@ -93,7 +93,7 @@ impl Crowd {
     }
 
     /// Points that cover the ranges evenly. Each takes every parameter from another run's point.
-    pub(super) fn mix(
+    pub fn mix(
         &self,
         points: &[Vec<f64>],
         owners: &[usize],
@@ -106,7 +106,7 @@ impl Crowd {
             let chances = spread.map_or(alike.clone(), |spread| spread.factors(&alike));
             WeightedIndex::new(chances).expect("every run has a chance")
         };
-        let lenders: Vec<_> = (0..=owners[owners.len() - 1]).map(lender).collect();
+        let lenders: Vec<_> = (0..=owners.iter().copied().max().unwrap_or(0)).map(lender).collect();
         let point = |_| {
             let runs: Vec<usize> = lenders.iter().map(|lender| random.sample(lender)).collect();
             owners.iter().enumerate().map(|(column, &owner)| points[runs[owner]][column]).collect()

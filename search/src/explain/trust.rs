@@ -5,15 +5,16 @@ use std::collections::HashSet;
 
 use dacd_models::stats::{self, Student};
 use dacd_models::{Random, main_effects};
-use dacd_study::{Direction, Explanation, History, Measures, Outcome, Phase};
+use dacd_study::{Direction, Explanation, History, Measures, Outcome};
 
-use super::analysis::{Analysis, analyse, effect};
+use super::analysis::{Analysis, analyse, effect, shap};
 use super::pearson;
-use super::spread::Crowd;
-use super::table::{Column, columns};
+use super::table::Column;
 use crate::cube::identity;
 
 const ERROR_RATE: f64 = 0.05;
+/// Beside more runs than this, the even points would change little.
+const MOST_TO_FILL: usize = 2000;
 /// By any measure, a parameter is major from this share of the greatest, and minor below that.
 const MAJOR: f64 = 0.5;
 const MINOR: f64 = 0.2;
@@ -31,28 +32,30 @@ pub(super) fn assess<'a>(
     random: &mut Random,
 ) -> (Analysis<'a>, Vec<Column<'a>>) {
     let (space, owners) = (&history.space, history.space.owners());
-    let outcomes = history.outcomes(&[Phase::Search]);
-    let columns = columns(history, &outcomes);
-    let crowd = Crowd::of(&columns, outcomes.len());
-    let mut analysis = analyse(history, outcomes, crowd.as_ref(), &owners, random);
-    let points = if crowd.is_some() { &analysis.even_points } else { &analysis.points };
+    let mut analysis = analyse(history, &owners, MOST_TO_FILL, random);
+    let columns = std::mem::take(&mut analysis.columns);
+    let Analysis { explanation, rows, forests, points, even_points, is_filled, outcomes, .. } =
+        &mut analysis;
+    let filling = if *is_filled { shap(forests, even_points, &owners) } else { Vec::new() };
+    let runs = rows.iter().map(|row| (&row.shap[..], row.weight));
+    let places: Vec<_> = runs.chain(filling.iter().map(|shap| (&shap[..], 1.0))).collect();
+    let points = if even_points.is_empty() { points } else { even_points };
     let effects: Vec<_> =
-        analysis.forests.iter().map(|forest| main_effects(forest, points, &owners)).collect();
+        forests.iter().map(|forest| main_effects(forest, points, &owners)).collect();
     for (index, name) in space.parameters().keys().enumerate() {
-        let importance = stats::weighted_mean(analysis.sizes(|shap| effect(shap, index)));
+        let importance = stats::weighted_mean(sizes(&places, |shap| effect(shap, index)));
         let column = columns.iter().find(|column| column.player == index);
         let measures = Measures {
-            ci: margin(&analysis, index, importance)
+            ci: margin(&places, index, importance)
                 .map(|margin| [(importance - margin).max(0.0), importance + margin]),
             fanova: effects
                 .iter()
                 .fold(0.0, |sum, shares| sum + shares[index] / effects.len() as f64),
-            correlation: column.and_then(|c| correlation(c, &analysis.outcomes, history.direction)),
+            correlation: column.and_then(|c| correlation(c, outcomes, history.direction)),
         };
-        analysis.explanation.importance.insert(name.clone(), importance);
-        analysis.explanation.measures.insert(name.clone(), measures);
+        explanation.importance.insert(name.clone(), importance);
+        explanation.measures.insert(name.clone(), measures);
     }
-    let Analysis { explanation, rows, .. } = &mut analysis;
     explanation.early = crate::early(history);
     if explanation.reliable {
         // Repeats of a configuration are no further evidence of a correlation.
@@ -63,15 +66,23 @@ pub(super) fn assess<'a>(
     (analysis, columns)
 }
 
+/// Each forest's SHAP values at a run or at an even point, and how much that counts.
+type Place<'a> = (&'a [Vec<f64>], f64);
+
+/// The size of some reading of the SHAP values at each place, with its weight.
+fn sizes(places: &[Place], read: impl Fn(&[Vec<f64>]) -> f64) -> Vec<(f64, f64)> {
+    places.iter().map(|&(shap, weight)| (read(shap).abs(), weight)).collect()
+}
+
 /// An importance's margin of error: from the runs that the forests learned from, by the jackknife
 /// over folds, and from the runs that it is a mean over.
-fn margin(analysis: &Analysis, index: usize, importance: f64) -> Option<f64> {
-    let folds = analysis.forests.len();
+fn margin(places: &[Place], index: usize, importance: f64) -> Option<f64> {
+    let folds = places.first()?.0.len();
     let pseudo_value = |fold: usize| {
-        (folds - 1) as f64 * stats::weighted_mean(analysis.sizes(|shap| shap[fold][index]))
+        (folds - 1) as f64 * stats::weighted_mean(sizes(places, |shap| shap[fold][index]))
     };
     let learning = Student::of(&(0..folds).map(pseudo_value).collect::<Vec<_>>())?;
-    let sizes = analysis.sizes(|shap| effect(shap, index));
+    let sizes = sizes(places, |shap| effect(shap, index));
     let usual = stats::mean(&sizes.iter().map(|(_, weight)| *weight).collect::<Vec<_>>());
     let pull = |(size, weight): &(f64, f64)| (size - importance) * weight / usual;
     let averaging = Student::of(&sizes.iter().map(pull).collect::<Vec<_>>())?;

@@ -7,7 +7,7 @@ use std::cell::LazyCell;
 
 use dacd_models::Random;
 use dacd_models::stats::{self, Student};
-use dacd_study::{Action, Config, History, Parameter, Part, Phase, Proposal, Value};
+use dacd_study::{Action, Config, History, Parameter, Part, Proposal, Value};
 
 use crate::explain::analysis::{Row, analyse};
 use crate::incumbent::incumbent_config;
@@ -20,6 +20,8 @@ const RUNS_PER_SIDE: usize = 5;
 const SIGNIFICANCE: [f64; 2] = [2.3, 3.3];
 /// A parameter has no effect if its importance is below this share of the greatest.
 const NO_EFFECT: f64 = 0.2;
+/// Workers wait for a refinement, so past this many runs it goes by their weights alone.
+const MOST_TO_FILL: usize = 300;
 const TOO_FEW: &str = "too few runs lie outside the best region to judge it";
 
 /// One range that can move, with what is known of it.
@@ -106,8 +108,7 @@ pub fn refine(history: &History, random: &mut Random) -> Vec<Proposal> {
         owners[column] = parameters.len() + lengths.len();
         lengths.push(index);
     }
-    // Bounds follow what matters where the search is now, so its runs count alike.
-    let analysis = analyse(history, history.outcomes(&[Phase::Search]), None, &owners, random);
+    let analysis = analyse(history, &owners, MOST_TO_FILL, random);
     let importance = |player| analysis.rows.iter().map(|row| row.effect(player).abs()).sum::<f64>();
     let importance: Vec<f64> = (0..parameters.len() + lengths.len()).map(importance).collect();
     let greatest = importance.iter().copied().fold(0.0, f64::max);
