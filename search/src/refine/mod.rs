@@ -15,9 +15,10 @@ use crate::incumbent::incumbent_config;
 /// Runs needed on each side of a cut.
 const RUNS_PER_SIDE: usize = 5;
 /// Standard errors by which runs in the good region must lead: for a parameter with at least half
-/// the greatest importance, and for any other. The region is picked from the same runs, for every
-/// parameter, several times in a study, and a sampler moves idle parameters along with the rest.
-const SIGNIFICANCE: [f64; 2] = [2.3, 3.3];
+/// the greatest importance, with at least a tenth, and for any other. The region is picked from the
+/// same runs, for every parameter, several times in a study, and a sampler moves idle parameters
+/// along with the rest.
+const SIGNIFICANCE: [f64; 3] = [2.3, 3.3, 7.0];
 /// A parameter has no effect if its importance is below this share of the greatest.
 const NO_EFFECT: f64 = 0.2;
 /// Workers wait for a refinement, so past this many runs it goes by their weights alone.
@@ -65,7 +66,8 @@ impl Subject<'_> {
         // Sampling piles runs up by itself, so the test is the share of good runs, not their number.
         let gains: Vec<f64> = inside.iter().chain(outside).map(|row| row.gain).collect();
         let top_quarter = stats::quantile(&stats::sorted(&gains), 0.75);
-        if lead.statistic() < SIGNIFICANCE[usize::from(self.weight < 0.5)] {
+        let tier = usize::from(self.weight < 0.5) + usize::from(self.weight < 0.1);
+        if lead.statistic() < SIGNIFICANCE[tier] {
             Err("no region beats the rest by more than the noise")
         } else if (0..inside[0].shap.len())
             .any(|f| compare(&|r| r.shap[f][self.player]).mean <= 0.0)
