@@ -158,6 +158,7 @@ mod tests {
                 verdict: Verdict::Undecided,
                 winner: Winner::Static,
                 runs_to_decide: None,
+                iqm: false,
             });
             assert!(text.contains("failed (3 runs)") && !text.contains("7.5"), "{text}");
             assert_eq!(text.contains("0.25"), policy.is_some(), "{text}");
@@ -181,6 +182,7 @@ mod tests {
                 verdict: verdict_,
                 winner,
                 runs_to_decide: None,
+                iqm: false,
             });
             assert_eq!(text.contains("did not beat the static configuration"), lost, "{text}");
         }

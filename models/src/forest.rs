@@ -52,8 +52,6 @@ impl Tree {
 pub struct Forest {
     /// The trees.
     pub trees: Vec<Tree>,
-    /// For each training row, the prediction of the trees that did not see it.
-    pub out_of_bag: Vec<f64>,
 }
 
 impl Forest {
@@ -70,29 +68,26 @@ impl Forest {
         trees: usize,
         random: &mut Random,
     ) -> Self {
-        let rows = points.len();
-        let columns: Vec<Vec<f64>> =
-            (0..points[0].len()).map(|c| points.iter().map(|point| point[c]).collect()).collect();
-        let by_value = |column: &Vec<f64>| {
-            let mut order: Vec<u32> = (0..rows as u32).collect();
-            order.sort_by(|&a, &b| column[a as usize].total_cmp(&column[b as usize]));
-            order
-        };
-        let orders: Vec<_> = columns.iter().map(by_value).collect();
+        let grown = bootstrap(points, targets, counts, random);
+        Self { trees: grown.take(trees).map(|(tree, _)| tree).collect() }
+    }
+
+    /// For each point, the prediction of those of `trees` trees that did not see it.
+    pub fn out_of_bag(
+        points: &[Vec<f64>],
+        targets: &[f64],
+        trees: usize,
+        random: &mut Random,
+    ) -> Vec<f64> {
         // The overall mean stands in for a row that every tree drew.
-        let mut unseen = vec![(crate::stats::mean(targets) * 1e-9, 1e-9); rows];
-        let mut grow = || {
-            let mut weights = vec![0.0; rows];
-            let draws = (0..rows.min(MAX_DRAWS)).map(|_| random.random_range(0..rows));
-            draws.for_each(|row| weights[row] += counts[row]);
-            let tree = Grower::new(&columns, targets, &orders, [counts, &weights], random).finish();
-            for row in (0..rows).filter(|&row| weights[row] == 0.0) {
+        let mut unseen = vec![(crate::stats::mean(targets) * 1e-9, 1e-9); points.len()];
+        let counts = vec![1.0; points.len()];
+        for (tree, weights) in bootstrap(points, targets, &counts, random).take(trees) {
+            for row in (0..points.len()).filter(|&row| weights[row] == 0.0) {
                 unseen[row] = (unseen[row].0 + tree.predict(&points[row]), unseen[row].1 + 1.0);
             }
-            tree
-        };
-        let trees = (0..trees).map(|_| grow()).collect();
-        Self { trees, out_of_bag: unseen.iter().map(|(sum, count)| sum / count).collect() }
+        }
+        unseen.iter().map(|(sum, count)| sum / count).collect()
     }
 
     /// The prediction at a point.
@@ -104,6 +99,30 @@ impl Forest {
     pub fn base(&self) -> f64 {
         self.trees.iter().map(|tree| tree.nodes[0].value).sum::<f64>() / self.trees.len() as f64
     }
+}
+
+/// Trees without end, each with the weight that its sample gave every row.
+fn bootstrap(
+    points: &[Vec<f64>],
+    targets: &[f64],
+    counts: &[f64],
+    random: &mut Random,
+) -> impl Iterator<Item = (Tree, Vec<f64>)> {
+    let rows = points.len();
+    let columns: Vec<Vec<f64>> =
+        (0..points[0].len()).map(|c| points.iter().map(|point| point[c]).collect()).collect();
+    let by_value = |column: &Vec<f64>| {
+        let mut order: Vec<u32> = (0..rows as u32).collect();
+        order.sort_by(|&a, &b| column[a as usize].total_cmp(&column[b as usize]));
+        order
+    };
+    let orders: Vec<_> = columns.iter().map(by_value).collect();
+    std::iter::repeat_with(move || {
+        let mut weights = vec![0.0; rows];
+        let draws = (0..rows.min(MAX_DRAWS)).map(|_| random.random_range(0..rows));
+        draws.for_each(|row| weights[row] += counts[row]);
+        (Grower::new(&columns, targets, &orders, [counts, &weights], random).finish(), weights)
+    })
 }
 
 /// Grows one tree. A node's rows are one range of every column's order, and splits keep those

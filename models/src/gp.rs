@@ -5,7 +5,7 @@ use faer::{Mat, Side};
 
 use crate::kernel::{ADDITIVE, FIRST_BLOCK, JOINT, Kernel, NOISE};
 use crate::rprop::most_probable;
-use crate::stats;
+use crate::stats::Standard;
 
 /// Log hyperparameters stay in this range, which keeps the covariance matrix positive definite.
 const LOG_RANGE: (f64, f64) = (-12.0, 6.0);
@@ -33,12 +33,8 @@ impl Gp {
     /// Fits at least one point of about the unit cube, with the most probable hyperparameters.
     /// `blocks` gives each column's parameter, in rising order.
     pub fn fit(blocks: Vec<usize>, points: &[Vec<f64>], targets: &[f64]) -> Self {
-        let (centre, spread) = (stats::mean(targets), stats::variance(targets).sqrt());
-        let standard = |row: usize, _| (targets[row] - centre) / spread.max(f64::MIN_POSITIVE);
-        let targets = match spread {
-            0.0 => Mat::zeros(targets.len(), 1),
-            _ => Mat::from_fn(targets.len(), 1, standard),
-        };
+        let standard @ Standard { centre, spread } = Standard::of(targets);
+        let targets = Mat::from_fn(targets.len(), 1, |row, _| standard.score(targets[row]));
         let mut kernel = Kernel::new(blocks, points);
         maximise_posterior(&mut kernel, &targets);
         let factor = factorise(&kernel);

@@ -5,8 +5,9 @@ use faer::{Col, ColRef, Mat, Side};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
+use crate::Random;
 use crate::rprop::most_probable;
-use crate::{Random, stats};
+use crate::stats::Standard;
 
 /// The mean and standard deviation of the log noise variance, for standardised targets.
 const NOISE_PRIOR: (f64, f64) = (-1.0, 2.0);
@@ -73,10 +74,8 @@ impl Linear {
     /// Fits at least one point. Given the [`logs`](Self::logs) of an earlier fit with the same prior,
     /// it keeps those, and is twenty times quicker.
     pub fn fit(prior: &WeightPrior, points: &[Vec<f64>], targets: &[f64], logs: &[f64]) -> Self {
-        let (centre, spread) = (stats::mean(targets), stats::variance(targets).sqrt());
-        let standard =
-            |row: usize| if spread > 0.0 { (targets[row] - centre) / spread } else { 0.0 };
-        let targets = Col::from_fn(targets.len(), standard);
+        let standard = Standard::of(targets);
+        let targets = Col::from_fn(targets.len(), |row| standard.score(targets[row]));
         let features =
             Mat::from_fn(points.len(), prior.weights.len(), |row, column| points[row][column]);
         let with = |logs: &[f64]| {

@@ -51,6 +51,32 @@ pub fn variance(values: &[f64]) -> f64 {
     values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (values.len() - 1) as f64
 }
 
+/// The mean and the standard deviation of some values, to measure others by.
+#[derive(Debug, Clone, Copy)]
+pub struct Standard {
+    /// Their mean.
+    pub centre: f64,
+    /// Their standard deviation.
+    pub spread: f64,
+}
+
+impl Standard {
+    /// That of at least one value.
+    pub fn of(values: &[f64]) -> Self {
+        Self { centre: mean(values), spread: variance(values).sqrt() }
+    }
+
+    /// A value in standard deviations from the mean; 0 where nothing varied.
+    pub fn score(self, value: f64) -> f64 {
+        if self.spread > 0.0 { (value - self.centre) / self.spread } else { 0.0 }
+    }
+
+    /// The value that has this score.
+    pub fn value(self, score: f64) -> f64 {
+        self.centre + self.spread * score
+    }
+}
+
 /// Pearson's correlation; 0 if either side is constant.
 pub fn correlation(a: &[f64], b: &[f64]) -> f64 {
     let spread = variance(a).sqrt() * variance(b).sqrt();

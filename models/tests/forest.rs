@@ -92,7 +92,7 @@ fn shap_values_stay_exact_when_one_path_meets_many_players() {
         let owners: Vec<_> = (0..players).collect();
         let point = cube(1, players, &mut stream(2, 0)).remove(0);
         tree.nodes[0].value = expected(&tree, 0, &point, &owners, 0);
-        let forest = Forest { trees: vec![tree], out_of_bag: Vec::new() };
+        let forest = Forest { trees: vec![tree] };
         assert_matches_brute_force(&forest, &point, &owners);
     }
 }
@@ -114,10 +114,11 @@ fn out_of_bag_predictions_know_nothing_of_their_own_noise() {
     let mut random = stream(4, 0);
     let points = cube(400, 3, &mut random);
     let noise: Vec<f64> = (0..400).map(|_| random.random()).collect();
+    let unseen = Forest::out_of_bag(&points, &noise, 50, &mut random);
     let forest = Forest::fit(&points, &noise, 50, &mut random);
     let in_bag: Vec<_> = points.iter().map(|point| forest.predict(point)).collect();
     assert!(stats::correlation(&in_bag, &noise) > 0.6);
-    assert!(stats::correlation(&forest.out_of_bag, &noise).abs() < 0.15);
+    assert!(stats::correlation(&unseen, &noise).abs() < 0.15);
 }
 
 #[test]

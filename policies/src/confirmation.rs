@@ -87,6 +87,7 @@ pub fn confirmation(
         level: 1.0 - alpha,
         verdict,
         winner: if ahead { Winner::Dynamic } else { Winner::Static },
+        iqm: is_trimmed,
         runs_to_decide: undecided
             .then(|| runs_to_decide(&fixed, &steered, is_paired, collapses, alpha / 2.0))
             .flatten(),

@@ -194,7 +194,7 @@ impl Request {
             Self::End { .. } => write("end"),
             Self::Studies { .. } => costly("studies"),
             Self::Overview { .. } => cheap("overview"),
-            Self::Terms { .. } => costly("terms"),
+            Self::Terms { .. } => cheap("terms"),
             Self::Show { .. } => costly("show"),
             Self::Runs { .. } => costly("runs"),
             Self::Reports { .. } => costly("reports"),

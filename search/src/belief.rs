@@ -1,7 +1,7 @@
 //! What a Gaussian process makes of the search's results.
 
 use dacd_models::anova::{Anova, Observed};
-use dacd_models::stats::{self, NormalScores};
+use dacd_models::stats::{self, NormalScores, Standard};
 use dacd_models::{Forest, Prediction, Random};
 
 use crate::cube::{Cube, Point};
@@ -67,20 +67,19 @@ impl<'a> Belief<'a> {
         seen.sort_by(|a, b| b.1.mean.total_cmp(&a.1.mean));
         seen.truncate(seen.len().div_ceil(2).max(FEWEST_FOR_SCORE));
         let all: Vec<f64> = seen.iter().flat_map(|(trial, _)| trial.gains.clone()).collect();
-        let (centre, spread) = (stats::mean(&all), stats::variance(&all).sqrt());
-        let standard = |gain: &f64| if spread > 0.0 { (gain - centre) / spread } else { 0.0 };
+        let standard = Standard::of(&all);
         let observe = |(trial, _): &(&Trial, _)| Observed {
             point: trial.point.clone(),
-            targets: trial.gains.iter().map(standard).collect(),
+            targets: trial.gains.iter().map(|&gain| standard.score(gain)).collect(),
         };
         let model =
             Anova::fit(&cube.factors(), &seen.iter().map(observe).collect::<Vec<_>>(), &[], random);
         let at = model.predict(std::slice::from_ref(point))[0];
         // It is never above the best that was seen.
-        let mean = (centre + spread * at.mean).min(all.iter().copied().fold(f64::MIN, f64::max));
+        let mean = standard.value(at.mean).min(all.iter().copied().fold(f64::MIN, f64::max));
         // Both the point and the half were chosen by these runs, so the model is surer than it should be.
         let sd = at.sd.hypot(model.noise() / 3.0);
-        [0.0, -1.96, 1.96].map(|sds| mean + sds * spread * sd)
+        [0.0, -1.96, 1.96].map(|sds| mean + sds * standard.spread * sd)
     }
 }
 
@@ -94,7 +93,7 @@ fn shortlist<'a>(
     let ranks = NormalScores::of(&gains);
     let scores: Vec<f64> = gains.iter().map(|&gain| ranks.score(gain)).collect();
     // Out-of-bag predictions ignore a run's own luck, so choosing by them biases nothing.
-    let promise = Forest::fit(&points, &scores, SHORTLIST_TREES, random).out_of_bag;
+    let promise = Forest::out_of_bag(&points, &scores, SHORTLIST_TREES, random);
     let by = |key: &[f64]| {
         let mut rows: Vec<usize> = (0..trials.len()).collect();
         rows.sort_by(|&a, &b| key[b].total_cmp(&key[a]));

@@ -38,11 +38,10 @@ pub fn explained(Explained { studies, examination, files }: &Explained) -> Strin
 }
 
 pub fn explanation(explanation: &Explanation) -> String {
-    let mut ranked: Vec<_> = explanation.importance.iter().collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(a.1));
-    let greatest = ranked.first().map_or(0.0, |(_, importance)| **importance);
+    let ranked = explanation.ranked();
+    let greatest = ranked.first().map_or(0.0, |(_, importance)| *importance);
     let number = alike(greatest);
-    let row = |(name, &importance): (&String, &f64)| {
+    let row = |(name, importance): (&String, f64)| {
         let Measures { ci, fanova, correlation } = explanation.measures[name];
         vec![
             name.clone(),

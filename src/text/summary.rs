@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use dacd_client::{Stage, Summary};
 use dacd_dashboard::verdict;
-use dacd_study::{Aggregate, Domain, Estimate, Parameter, Space, readable};
+use dacd_study::{Domain, Estimate, Parameter, Space, readable};
 
 use super::Column::{Number, Prose, Text};
 use super::{alike, bound_changes, cause_line, interventions, range, section, table};
@@ -110,8 +110,7 @@ pub fn confirmation(summary: &Summary) -> String {
         ("dynamic", confirmation.policy),
         ("dynamic ahead by", confirmation.difference),
     ];
-    let is_trimmed = summary.spec.aggregate == Aggregate::Iqm && confirmation.policy.is_none();
-    let centre = if is_trimmed { "IQM" } else { "mean" };
+    let centre = if confirmation.iqm { "IQM" } else { "mean" };
     let columns = [Text(""), Number(centre), Number("95% interval"), Number("runs")];
     let mut text = table(&columns, arms.into_iter().filter_map(row));
     let instances = &summary.spec.instances;

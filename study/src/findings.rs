@@ -73,6 +73,9 @@ pub struct Confirmation {
     pub winner: Winner,
     /// When undecided: the runs a further confirmation would need for a difference of this size.
     pub runs_to_decide: Option<u64>,
+    /// Whether the incumbent's `mean` is that of the middle half of its runs.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub iqm: bool,
 }
 
 /// Which parameters matter.
@@ -96,6 +99,15 @@ pub struct Explanation {
     pub early: Vec<Early>,
     /// How many search runs it rests on.
     pub runs: usize,
+}
+
+impl Explanation {
+    /// The parameters with their importances, the greatest first.
+    pub fn ranked(&self) -> Vec<(&String, f64)> {
+        let mut ranked: Vec<_> = self.importance.iter().map(|(name, &size)| (name, size)).collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranked
+    }
 }
 
 /// What stands beside one parameter's importance.

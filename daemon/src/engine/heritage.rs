@@ -44,12 +44,14 @@ impl Study {
             runs,
             policy: self.answering_round().policy,
             direction: self.history.direction,
+            aggregate: self.history.aggregate,
         })
     }
 
     /// The heritage of a study with this space; `None` if the bequest names what this one lacks.
     pub fn heritage_for(&self, bequest: &Bequest, space: &Space) -> Option<Heritage> {
         let mut history = History::new(space.clone(), bequest.direction);
+        history.aggregate = bequest.aggregate;
         history.runs = bequest
             .runs
             .iter()

@@ -6,8 +6,8 @@ use dacd_policies::{Helm, Policy, Variant};
 use dacd_protocol::{RequestId, Stage};
 use dacd_search::Halt;
 use dacd_study::{
-    Best, BoundChange, Budget, Config, Confirmation, Direction, Exchange, Intervened, Invalid,
-    PolicyId, Proposal, Run, RunId, Space, Spec, Trail,
+    Aggregate, Best, BoundChange, Budget, Config, Confirmation, Direction, Exchange, Intervened,
+    Invalid, PolicyId, Proposal, Run, RunId, Space, Spec, Trail,
 };
 use serde::{Deserialize, Serialize};
 
@@ -146,6 +146,8 @@ pub(super) struct Bequest {
     pub policy: Option<PolicyId>,
     /// Which way their scores are better.
     pub direction: Direction,
+    /// How the seeds of one configuration were summed up.
+    pub aggregate: Aggregate,
 }
 
 impl StudyRecord {

@@ -79,18 +79,11 @@ impl OfStudy for Explain {
     }
 }
 
-fn ranked(explanation: &Explanation) -> Vec<(&String, f64)> {
-    let mut ranked: Vec<_> =
-        explanation.importance.iter().map(|(name, &size)| (name, size)).collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-    ranked
-}
-
 fn trust(explanation: &Explanation) -> Markup {
     let Explanation { reason, runs, test_r2, test_mse, .. } = explanation;
     html! {
         p {
-            @match (reason, ranked(explanation).first()) {
+            @match (reason, explanation.ranked().first()) {
                 (None, Some((name, _))) => strong { (name) " matters most, and the analysis is reliable." },
                 _ => strong { "Do not rely on this analysis" @if let Some(reason) = reason { ": " (reason) } "." },
             }
@@ -106,7 +99,7 @@ fn trust(explanation: &Explanation) -> Markup {
 
 fn importances(explanation: &Explanation) -> Markup {
     let rows = html! {
-        @for (name, importance) in ranked(explanation) {
+        @for (name, importance) in explanation.ranked() {
             tr {
                 th.name scope="row" { (name) }
                 td { (readable(importance)) }

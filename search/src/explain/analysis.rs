@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 use super::absent::{Presence, bequeath};
 use super::gaps::expected_gains;
 use super::spread::{Crowd, thinned};
-use super::table::{Column, columns};
+use super::table::columns;
 use crate::cube::identity;
 
 /// Fewer finished search runs than this explain nothing reliably.
@@ -25,6 +25,8 @@ const MOST_EXPLAINED: usize = 1000;
 const WEIGHTED_COUNT: f64 = 2.0;
 /// Where runs crowd, this many even points cover the ranges.
 const EVEN_POINTS: usize = 400;
+/// With more columns than this, the model that scores those is slow and learns too little of each.
+const MOST_COLUMNS_TO_FILL: usize = 128;
 /// Held-out predictions must correlate with scores by this many standard errors, `1/√n`. Pure
 /// noise then passes in one or two studies in a hundred.
 const SIGNIFICANCE: f64 = 3.0;
@@ -62,15 +64,12 @@ pub(crate) struct Analysis<'a> {
     pub forests: Vec<Forest>,
     /// Each row's configuration, as the forests saw it.
     pub points: Vec<Vec<f64>>,
-    /// Points that cover the ranges evenly, if the runs do not.
-    pub even_points: Vec<Vec<f64>>,
-    /// Whether the forests learned from those too.
-    pub is_filled: bool,
+    /// Points that cover the ranges evenly, if the forests learned from such too.
+    pub(super) filling: Vec<Vec<f64>>,
     /// All the runs that they learned from.
     pub outcomes: Vec<Outcome<'a>>,
+    /// Of the outcomes, and after them of the filling.
     pub(super) presence: Presence,
-    /// The same runs as a table.
-    pub(super) columns: Vec<Column<'a>>,
 }
 
 /// `owners` gives the player of each column of [`Space::encode`](dacd_study::Space::encode). Where
@@ -82,26 +81,28 @@ pub(crate) fn analyse<'a>(
     random: &mut Random,
 ) -> Analysis<'a> {
     let outcomes = history.outcomes(&[Phase::Search]);
-    let columns = columns(history, &outcomes);
-    let crowd = Crowd::of(&columns, outcomes.len());
-    let crowd = crowd.as_ref();
-    let mut points: Vec<_> = outcomes.iter().map(|o| history.space.encode(&o.run.config)).collect();
+    let (space, runs) = (&history.space, outcomes.len());
+    let crowd = Crowd::of(&columns(history, &outcomes), runs);
+    let is_filled = runs <= most_to_fill && owners.len() <= MOST_COLUMNS_TO_FILL;
+    let even = crowd.as_ref().filter(|_| is_filled);
+    let even = even.map_or(Vec::new(), |crowd| crowd.mix(space, &outcomes, EVEN_POINTS, random));
+    let configs = outcomes.iter().map(|outcome| &outcome.run.config).chain(&even);
+    let mut points: Vec<_> = configs.clone().map(|config| space.encode(config)).collect();
     let gains: Vec<f64> = outcomes.iter().map(|outcome| outcome.gain).collect();
-    let (folds, configurations) = deal(&points, random);
-    let presence = Presence::of(&history.space, outcomes.iter().map(|o| &o.run.config));
+    let (folds, configurations) = deal(&points[..runs], random);
+    let presence = Presence::of(space, configs);
     presence.fill(&mut points, random);
-    let weights = crowd.map_or(vec![1.0; points.len()], |crowd| crowd.weights.clone());
-    let even_points = crowd.map_or(Vec::new(), |c| c.mix(&points, owners, EVEN_POINTS, random));
-    let is_filled = crowd.is_some() && points.len() <= most_to_fill;
+    let filling = points.split_off(runs);
     let count = if crowd.is_some() { WEIGHTED_COUNT } else { 1.0 };
+    let weights = crowd.map_or(vec![1.0; runs], |crowd| crowd.weights);
     let trees = if points.len() > MANY_RUNS { TREES_PER_FOLD / 2 } else { TREES_PER_FOLD };
     let fit = |fold| {
         let rows = (0..points.len()).filter(|&row| folds[row] != fold);
         let (mut points, mut gains, mut counts): (Vec<_>, Vec<_>, Vec<_>) =
             rows.map(|row| (points[row].clone(), gains[row], count * weights[row])).collect();
-        if is_filled {
-            gains.extend(expected_gains(&even_points, &points, &gains, &counts, random));
-            points.extend_from_slice(&even_points);
+        if !filling.is_empty() {
+            gains.extend(expected_gains(&filling, &points, &gains, &counts, random));
+            points.extend_from_slice(&filling);
             counts.resize(points.len(), 1.0);
         }
         Forest::fit_counted(&points, &gains, &counts, trees, random)
@@ -113,42 +114,34 @@ pub(crate) fn analyse<'a>(
 
     let explained = thinned(&weights[..predictions.len()], MOST_EXPLAINED);
     let sample: Vec<_> = explained.iter().map(|&(row, _)| points[row].clone()).collect();
-    let row = |((row, weight), shap): ((usize, f64), Vec<Vec<f64>>)| {
-        let heirs = presence.heirs(row, owners);
-        Row {
-            run: outcomes[row].run,
-            index: row,
-            gain: gains[row],
-            weight,
-            residual: gains[row] - predictions[row],
-            fold: folds[row],
-            shap: shap.iter().map(|values| bequeath(values, &heirs)).collect(),
-        }
+    let row = |((row, weight), shap): ((usize, f64), Vec<Vec<f64>>)| Row {
+        run: outcomes[row].run,
+        index: row,
+        gain: gains[row],
+        weight,
+        residual: gains[row] - predictions[row],
+        fold: folds[row],
+        shap,
     };
-    let rows = explained.into_iter().zip(shap(&forests, &sample, owners)).map(row).collect();
+    let heirs = explained.iter().map(|&(row, _)| presence.heirs(row, owners));
+    let shap = shap(&forests, &sample, owners, heirs);
+    let rows = explained.into_iter().zip(shap).map(row).collect();
     let explanation = tested(&gains, &predictions);
-    Analysis {
-        explanation,
-        rows,
-        forests,
-        points: sample,
-        even_points,
-        is_filled,
-        outcomes,
-        presence,
-        columns,
-    }
+    Analysis { explanation, rows, forests, points: sample, filling, outcomes, presence }
 }
 
-/// For each point, each forest's SHAP values.
+/// For each point, each forest's SHAP values, once they have gone to that point's heirs.
 pub(super) fn shap(
     forests: &[Forest],
     points: &[Vec<f64>],
     owners: &[usize],
+    heirs: impl Iterator<Item = Vec<Option<usize>>>,
 ) -> Vec<Vec<Vec<f64>>> {
-    let mut all: Vec<_> =
-        forests.iter().map(|f| shap_values(f, points, owners).into_iter()).collect();
-    points.iter().map(|_| all.iter_mut().filter_map(Iterator::next).collect()).collect()
+    let all: Vec<_> = forests.iter().map(|forest| shap_values(forest, points, owners)).collect();
+    let at = |(point, heirs): (usize, Vec<_>)| {
+        all.iter().map(|values| bequeath(&values[point], &heirs)).collect()
+    };
+    heirs.enumerate().map(at).collect()
 }
 
 /// An explanation that says only how well held-out runs were predicted.

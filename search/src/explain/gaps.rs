@@ -26,15 +26,15 @@ pub(super) fn expected_gains(
         seen.map(|(run, _)| (points[run].clone(), gains[run])).unzip();
     all.extend_from_slice(gaps);
     stretch(&mut all);
-    let (centre, spread) = (stats::mean(&gains), stats::variance(&gains).sqrt());
+    let standard = stats::Standard::of(&gains);
     let observe = |(point, gain): (&Vec<f64>, &f64)| Observed {
         point: point.clone(),
-        targets: vec![if spread > 0.0 { (gain - centre) / spread } else { 0.0 }],
+        targets: vec![standard.score(*gain)],
     };
     let observed: Vec<_> = all.iter().zip(&gains).map(observe).collect();
     let model = Anova::fit(&vec![Factor::Ordered; all[0].len()], &observed, &[], random);
     // Effects that add up would pass what any run scored, where scores have a floor or a ceiling.
     let sorted = stats::sorted(&gains);
-    let gain = |mean: f64| (centre + spread * mean).clamp(sorted[0], sorted[sorted.len() - 1]);
+    let gain = |mean: f64| standard.value(mean).clamp(sorted[0], sorted[sorted.len() - 1]);
     model.predict(&all[gains.len()..]).iter().map(|belief| gain(belief.mean)).collect()
 }

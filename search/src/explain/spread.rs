@@ -4,6 +4,7 @@
 //! alike, those would seem to matter least.
 
 use dacd_models::{Random, stats};
+use dacd_study::{Config, Outcome, Space};
 use rand::RngExt;
 use rand::distr::weighted::WeightedIndex;
 
@@ -13,24 +14,31 @@ use super::table::Column;
 const BINS: usize = 6;
 /// Each pass goes half of the way in every dimension. More would fit the weights to chance.
 const PASSES: usize = 4;
-/// No run has more than this share of the weight, since its score is one seed's.
+/// No run has much more than this share of the weight, since its score is one seed's. In a long
+/// history none counts as more than the root of their number.
 const GREATEST_SHARE: f64 = 0.05;
+/// Up to this many steps each get a bin, since fewer bins would hold unequal numbers of them.
+const MOST_STEPS: f64 = 24.0;
+/// Draws for each even configuration. Where constraints allow under one in so many, there are fewer.
+const REDRAWS: usize = 16;
 
 /// How the runs fall into one dimension's bins.
 struct Spread {
     player: usize,
-    bin_of_run: Vec<Option<usize>>,
+    bin_of_run: Vec<Option<u32>>,
     widths: Vec<f64>,
 }
 
 impl Spread {
     fn of(column: &Column) -> Self {
-        let (edges, scale) = (column.dimension.edges(BINS), column.dimension.scale);
+        let scale = column.dimension.scale;
+        let steps = scale.step.and(scale.count()).filter(|&count| count <= MOST_STEPS);
+        let edges = column.dimension.edges(steps.map_or(BINS, |count| count as usize));
         let bin = |value: f64| edges[1..edges.len() - 1].partition_point(|&edge| edge <= value);
         let width = |bin: &[f64]| (scale.unit(bin[1]) - scale.unit(bin[0])).max(1e-9);
         Self {
             player: column.player,
-            bin_of_run: column.values.iter().map(|value| value.map(bin)).collect(),
+            bin_of_run: column.values.iter().map(|value| value.map(|v| bin(v) as u32)).collect(),
             widths: edges.windows(2).map(width).collect(),
         }
     }
@@ -39,7 +47,7 @@ impl Spread {
     fn totals(&self, weights: &[f64]) -> Vec<[f64; 2]> {
         let mut totals = vec![0.0; self.widths.len()];
         for (bin, weight) in self.bin_of_run.iter().zip(weights) {
-            bin.iter().for_each(|&bin| totals[bin] += weight);
+            bin.iter().for_each(|&bin| totals[bin as usize] += weight);
         }
         let bins = totals.iter().zip(&self.widths);
         let tried: f64 = bins.clone().filter(|(total, _)| **total > 0.0).map(|(_, w)| w).sum();
@@ -50,16 +58,17 @@ impl Spread {
     /// What each run's weight would have to be multiplied by, for the bins to share evenly.
     fn factors(&self, weights: &[f64]) -> Vec<f64> {
         let totals = self.totals(weights);
-        let factor = |bin: usize| totals[bin][1] / totals[bin][0];
+        let factor = |bin: u32| totals[bin as usize][1] / totals[bin as usize][0];
         self.bin_of_run.iter().map(|bin| bin.map_or(1.0, factor)).collect()
     }
 
-    /// By Pearson's χ², which random draws pass in all but one dimension of a hundred.
-    fn is_uneven(&self, weights: &[f64]) -> bool {
+    /// By Pearson's χ², which random draws pass in all of so many `dimensions` in about 99 studies of 100.
+    fn is_uneven(&self, weights: &[f64], dimensions: usize) -> bool {
         let tried = self.totals(weights).into_iter().filter(|[total, _]| *total > 0.0);
         let terms: Vec<f64> = tried.map(|[total, even]| (total - even).powi(2) / even).collect();
         let freedom = (terms.len() - 1) as f64;
-        freedom > 0.0 && terms.iter().sum::<f64>() > freedom + 1.0 + 5.0 * freedom.sqrt()
+        let usual = freedom + 1.0 + 4.5 * freedom.sqrt() + 2.3 * (dimensions as f64).ln();
+        freedom > 0.0 && terms.iter().sum::<f64>() > usual
     }
 }
 
@@ -79,7 +88,8 @@ impl Crowd {
         for index in (0..spreads.len()).cycle().take(PASSES * spreads.len()) {
             // Evening out one dimension can unsettle another that moved with it.
             let spread = &spreads[index];
-            is_raked[index] |= spread.is_uneven(&weights);
+            let dimensions = if is_raked.contains(&true) { 1 } else { spreads.len() };
+            is_raked[index] |= spread.is_uneven(&weights, dimensions);
             if is_raked[index] {
                 let factors = spread.factors(&weights);
                 weights.iter_mut().zip(factors).for_each(|(weight, by)| *weight *= by.sqrt());
@@ -92,26 +102,34 @@ impl Crowd {
         is_raked.contains(&true).then_some(Self { spreads, weights })
     }
 
-    /// Points that cover the ranges evenly. Each takes every parameter from another run's point.
+    /// Configurations that cover the ranges evenly. Each takes every value from another run.
     pub fn mix(
         &self,
-        points: &[Vec<f64>],
-        owners: &[usize],
+        space: &Space,
+        outcomes: &[Outcome],
         count: usize,
         random: &mut Random,
-    ) -> Vec<Vec<f64>> {
-        let alike = vec![1.0; points.len()];
-        let lender = |player: usize| {
+    ) -> Vec<Config> {
+        let alike = vec![1.0; outcomes.len()];
+        let lenders = |(player, name)| {
             let spread = self.spreads.iter().find(|spread| spread.player == player);
             let chances = spread.map_or(alike.clone(), |spread| spread.factors(&alike));
-            WeightedIndex::new(chances).expect("every run has a chance")
+            let has = outcomes.iter().map(|outcome| outcome.run.config.contains_key(name));
+            let chances = has.zip(chances).map(|(has, chance)| f64::from(has) * chance);
+            Some((name, WeightedIndex::new(chances).ok()?))
         };
-        let lenders: Vec<_> = (0..=owners.iter().copied().max().unwrap_or(0)).map(lender).collect();
-        let point = |_| {
-            let runs: Vec<usize> = lenders.iter().map(|lender| random.sample(lender)).collect();
-            owners.iter().enumerate().map(|(column, &owner)| points[runs[owner]][column]).collect()
+        let lenders: Vec<(&String, _)> =
+            space.parameters().keys().enumerate().filter_map(lenders).collect();
+        let mut draw = || {
+            let borrow = |(name, runs): &(&String, WeightedIndex<f64>)| {
+                (name.to_string(), outcomes[random.sample(runs)].run.config[*name].clone())
+            };
+            let mut config: Config = lenders.iter().map(borrow).collect();
+            space.prune(&mut config);
+            config
         };
-        (0..count).map(point).collect()
+        let draws = (0..REDRAWS * count).map(|_| draw());
+        draws.filter(|config| space.ordered(config)).take(count).collect()
     }
 }
 

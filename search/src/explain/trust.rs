@@ -9,7 +9,7 @@ use dacd_study::{Direction, Explanation, History, Measures, Outcome};
 
 use super::analysis::{Analysis, analyse, effect, shap};
 use super::pearson;
-use super::table::Column;
+use super::table::{Column, columns};
 use crate::cube::identity;
 
 const ERROR_RATE: f64 = 0.05;
@@ -33,13 +33,14 @@ pub(super) fn assess<'a>(
 ) -> (Analysis<'a>, Vec<Column<'a>>) {
     let (space, owners) = (&history.space, history.space.owners());
     let mut analysis = analyse(history, &owners, MOST_TO_FILL, random);
-    let columns = std::mem::take(&mut analysis.columns);
-    let Analysis { explanation, rows, forests, points, even_points, is_filled, outcomes, .. } =
+    let Analysis { explanation, rows, forests, points, filling, outcomes, presence } =
         &mut analysis;
-    let filling = if *is_filled { shap(forests, even_points, &owners) } else { Vec::new() };
+    let columns = columns(history, outcomes);
+    let heirs = (0..filling.len()).map(|point| presence.heirs(outcomes.len() + point, &owners));
+    let filled = shap(forests, filling, &owners, heirs);
     let runs = rows.iter().map(|row| (&row.shap[..], row.weight));
-    let places: Vec<_> = runs.chain(filling.iter().map(|shap| (&shap[..], 1.0))).collect();
-    let points = if even_points.is_empty() { points } else { even_points };
+    let places: Vec<_> = runs.chain(filled.iter().map(|shap| (&shap[..], 1.0))).collect();
+    let points = if filling.is_empty() { points } else { filling };
     let effects: Vec<_> =
         forests.iter().map(|forest| main_effects(forest, points, &owners)).collect();
     for (index, name) in space.parameters().keys().enumerate() {
@@ -117,7 +118,7 @@ fn disagreements(explanation: &Explanation, runs: usize) -> Vec<String> {
         let finding = if shap >= MAJOR && fanova < MINOR {
             "matters by SHAP but not by fANOVA, so it acts mostly together with others"
         } else if shap < MINOR && fanova >= MAJOR {
-            "matters by fANOVA but not by SHAP, so its effect lies where few runs were"
+            "matters by fANOVA but not by SHAP, so its effect is large in a small part of its range"
         } else if shap >= MAJOR && evidence.is_some_and(|evidence| evidence < SIGNIFICANCE[0]) {
             "matters but does not correlate with the score, so its effect is not a steady rise or fall"
         } else if shap < MINOR && line >= MAJOR && evidence.is_some_and(|e| e > SIGNIFICANCE[1]) {

@@ -111,7 +111,9 @@ pub fn refine(history: &History, random: &mut Random) -> Vec<Proposal> {
         lengths.push(index);
     }
     let analysis = analyse(history, &owners, MOST_TO_FILL, random);
-    let importance = |player| analysis.rows.iter().map(|row| row.effect(player).abs()).sum::<f64>();
+    let importance = |player| {
+        stats::weighted_mean(analysis.rows.iter().map(|row| (row.effect(player).abs(), row.weight)))
+    };
     let importance: Vec<f64> = (0..parameters.len() + lengths.len()).map(importance).collect();
     let greatest = importance.iter().copied().fold(0.0, f64::max);
     let best = LazyCell::new(|| incumbent_config(history, random));

@@ -124,10 +124,11 @@ impl Evidence<'_> {
         let margin = (MARGIN_RUNS / self.rows.len() as f64).clamp(MARGIN[0], MARGIN[1]);
         // A cut falls just past the nearest run that did worse. With no such run the end is open,
         // and it moves out once runs have reached it and still do best there.
+        // Where values are far apart, the gap to the next is room enough.
         let worse =
             [region.first.checked_sub(1), Some(region.last + 1)].map(|row| self.rows.get(row?));
         let end = |side: usize, old: f64, good: f64, outwards: f64| match worse[side] {
-            Some((place, _)) if self.limits.is_discrete() => {
+            Some((place, _)) if self.bounds.count().is_some_and(|count| margin * count < 2.0) => {
                 good.midpoint(*place) - outwards * 1e-9
             }
             Some((place, _)) => place + outwards * margin * width,

@@ -27,8 +27,8 @@ const NARROWEST: [f64; 2] = [0.15, 0.02];
 const SPREAD: f64 = 0.8;
 const FEW: f64 = 0.6;
 /// Without noise, weights are steep and the first good choice would stay for good. So other choices
-/// are then drawn this many times as often.
-const QUIET_CHOICES: f64 = 3.0;
+/// are then drawn this many times as often, up to this share of the draws.
+const QUIET_CHOICES: (f64, f64) = (3.0, 0.7);
 /// Noise is next to none below this share of the range of the good runs' scores.
 const QUIET: f64 = 0.1;
 /// The power of the chance that a run works by which a candidate's ratio is multiplied. The ratio
@@ -70,8 +70,11 @@ fn kernel(axis: &Axis, places: impl Iterator<Item = (f64, f64)>, is_quiet: bool)
     }
     let values = axis.count().unwrap_or(f64::INFINITY);
     if !axis.is_ordered() {
-        let boost = if is_quiet { QUIET_CHOICES } else { 1.0 };
-        return Kernel::new(axis, (boost * values / (values + count)).min(1.0));
+        let (usual, (boost, most)) = (values / (values + count), QUIET_CHOICES);
+        return Kernel::new(
+            axis,
+            if is_quiet { (boost * usual).min(most).max(usual) } else { usual },
+        );
     }
     let spread = (squares / total - (sum / total).powi(2)).max(0.0).sqrt();
     let least = NARROWEST[usize::from(is_quiet)].max(FEW / (count + 2.0)).max(0.4 / values);

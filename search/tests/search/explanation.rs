@@ -151,3 +151,24 @@ fn the_strongest_parameter_comes_first_although_the_search_soon_holds_it_still()
         assert!(count >= 9, "{sampler:?}: {count} of 10");
     }
 }
+
+#[test]
+fn after_a_search_a_switch_still_gets_the_credit_for_what_it_turns_off() {
+    let space = "constraints = ['low < high']
+        [space]
+        low = { low = 0, high = 1 }
+        high = { low = 0, high = 1 }
+        extra = { choices = [false, true] }
+        size = { low = 0, high = 1, when = { extra = true } }";
+    let objective =
+        |config: &Config| f64::from(config.contains_key("size")) + number(config, "low");
+    for seed in 0..3 {
+        let mut history = history(space);
+        let mut random = search(&mut history, Tpe, (80, 0.1, seed), objective);
+        let found = explain(&history, &mut random).importance;
+        // Half the switch's effect, and the mean distance of the lower of two numbers from its mean.
+        for (name, truth) in [("extra", 0.5), ("low", 0.2), ("size", 0.0), ("high", 0.0)] {
+            assert!((found[name] - truth).abs() < 0.09, "{found:?}");
+        }
+    }
+}
