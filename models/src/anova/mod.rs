@@ -113,6 +113,16 @@ impl Anova {
         if !assumed.is_empty() {
             data = Data::new(factors, observed.iter().chain(assumed));
         }
+        Self::given(data, draws)
+    }
+
+    /// The process on at least one other point, with the hyperparameters that it has now.
+    pub fn refitted(&self, factors: &[Factor], observed: &[Observed]) -> Self {
+        let draws = self.members.iter().map(|member| member.hyper.clone()).collect();
+        Self::given(Data::new(factors, observed.iter()), draws)
+    }
+
+    fn given(data: Data, draws: Vec<Hyper>) -> Self {
         let (rows, mut products) = (data.means.len(), Vec::new());
         let member = |mut hyper: Hyper| {
             let mut matrix = Mat::zeros(rows, rows);

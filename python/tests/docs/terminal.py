@@ -13,7 +13,7 @@ from pages import ROOT
 
 # A command that matches none of these is run.
 NOT_RUN = {
-    r"^(cargo|pip|\./test|\S*\.ci/|packaging/|\w+=\S+ (cargo|\.ci/))": "it builds, for minutes",
+    r"^(\w+=\S+ )?(cargo|pip|benches/run|\./test|\S*\.ci/|packaging/)": "it builds, for minutes",
     r"^sudo |^dacd service (?!.*--print)": "it changes the machine",
     r"^(ssh|sbatch|RAY_ADDRESS=)|tcp://|/shared/": "it needs other machines",
     r"^curl |^dacd serve": "it takes a fixed port, or never ends",

@@ -7,7 +7,7 @@ use dacd_study::{Explanation, History, Outcome, Phase, Run};
 use rand::seq::SliceRandom;
 
 use super::absent::{Presence, bequeath};
-use super::gaps::expected_gains;
+use super::gaps::Filler;
 use super::spread::{Crowd, thinned};
 use super::table::columns;
 use crate::cube::identity;
@@ -16,7 +16,8 @@ use crate::cube::identity;
 pub const MIN_RUNS: usize = 20;
 const FOLDS: usize = 5;
 const TREES_PER_FOLD: usize = 32;
-/// Past this many runs, half as many trees give means that are as steady.
+/// Past this many runs, half as many trees give means that are as steady, and outlying runs
+/// weigh enough to be leaves anyway.
 const MANY_RUNS: usize = 500;
 /// SHAP values are taken on at most this many runs. The forests learn from all.
 const MOST_EXPLAINED: usize = 1000;
@@ -93,15 +94,16 @@ pub(crate) fn analyse<'a>(
     let presence = Presence::of(space, configs);
     presence.fill(&mut points, random);
     let filling = points.split_off(runs);
-    let count = if crowd.is_some() { WEIGHTED_COUNT } else { 1.0 };
+    let count = if crowd.is_some() && runs <= MANY_RUNS { WEIGHTED_COUNT } else { 1.0 };
     let weights = crowd.map_or(vec![1.0; runs], |crowd| crowd.weights);
-    let trees = if points.len() > MANY_RUNS { TREES_PER_FOLD / 2 } else { TREES_PER_FOLD };
+    let trees = if runs > MANY_RUNS { TREES_PER_FOLD / 2 } else { TREES_PER_FOLD };
+    let filler = Filler::of(&filling, &points, &gains, &weights, random);
     let fit = |fold| {
         let rows = (0..points.len()).filter(|&row| folds[row] != fold);
         let (mut points, mut gains, mut counts): (Vec<_>, Vec<_>, Vec<_>) =
             rows.map(|row| (points[row].clone(), gains[row], count * weights[row])).collect();
-        if !filling.is_empty() {
-            gains.extend(expected_gains(&filling, &points, &gains, &counts, random));
+        if let Some(filled) = filler.as_ref().and_then(|f| f.gains(|row| folds[row] != fold)) {
+            gains.extend(filled);
             points.extend_from_slice(&filling);
             counts.resize(points.len(), 1.0);
         }

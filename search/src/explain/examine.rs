@@ -132,7 +132,8 @@ pub fn examine(
     let is_best: Vec<_> = outcomes.iter().map(|o| has_score(o) && reaches(o.gain)).collect();
     let (runs, best_runs): (Vec<_>, Vec<_>) =
         ((0..outcomes.len()).collect(), (0..outcomes.len()).filter(|&run| is_best[run]).collect());
-    let best = correlations(&columns, &best_runs);
+    let all = correlations(&columns, &runs, None);
+    let best = correlations(&columns, &best_runs, Some(&all.matrix));
 
     let profile = |(column, partial): (&Column, _)| Profile {
         dimension: column.dimension.clone(),
@@ -157,7 +158,7 @@ pub fn examine(
         best_runs: best_runs.len(),
         caveats: caveats(history, &analysis, &columns, best_runs.len()),
         profiles: columns.iter().zip(partials).map(profile).collect(),
-        all: correlations(&columns, &runs),
+        all,
         best,
         scores: rows.iter().map(|row| orient(row.gain)).collect(),
         predictions: rows.iter().map(|row| orient(row.gain - row.residual)).collect(),

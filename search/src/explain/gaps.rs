@@ -4,37 +4,60 @@
 //! settled at the same time. A Gaussian process of main effects carries what one region shows of a
 //! parameter over to the rest, so the forests also learn from its predictions there.
 
+use dacd_models::Random;
 use dacd_models::anova::{Anova, Factor, Observed};
-use dacd_models::{Random, stats};
+use dacd_models::stats::Standard;
 
 use super::spread::thinned;
 use crate::cube::stretch;
 
-/// The process's cost is cubic.
-const MOST_RUNS: usize = 128;
+/// The process's cost is cubic. It sees this many runs, and learns its hyperparameters from fewer.
+const MOST_RUNS: [usize; 2] = [256, 112];
 
-/// The expected gain at each of `gaps`, going by runs that each have a point, a gain and a weight.
-pub(super) fn expected_gains(
-    gaps: &[Vec<f64>],
-    points: &[Vec<f64>],
-    gains: &[f64],
-    weights: &[f64],
-    random: &mut Random,
-) -> Vec<f64> {
-    let seen = thinned(weights, MOST_RUNS).into_iter();
-    let (mut all, gains): (Vec<_>, Vec<_>) =
-        seen.map(|(run, _)| (points[run].clone(), gains[run])).unzip();
-    all.extend_from_slice(gaps);
-    stretch(&mut all);
-    let standard = stats::Standard::of(&gains);
-    let observe = |(point, gain): (&Vec<f64>, &f64)| Observed {
-        point: point.clone(),
-        targets: vec![standard.score(*gain)],
-    };
-    let observed: Vec<_> = all.iter().zip(&gains).map(observe).collect();
-    let model = Anova::fit(&vec![Factor::Ordered; all[0].len()], &observed, &[], random);
-    // Effects that add up would pass what any run scored, where scores have a floor or a ceiling.
-    let sorted = stats::sorted(&gains);
-    let gain = |mean: f64| standard.value(mean).clamp(sorted[0], sorted[sorted.len() - 1]);
-    model.predict(&all[gains.len()..]).iter().map(|belief| gain(belief.mean)).collect()
+/// One process for all the folds. Were each to draw its own hyperparameters, the jackknife would
+/// take their differences for doubt, and multiply it.
+pub(super) struct Filler {
+    model: Anova,
+    factors: Vec<Factor>,
+    /// The runs that it may see, each with its place among all.
+    seen: Vec<(usize, Observed)>,
+    gaps: Vec<Vec<f64>>,
+    standard: Standard,
+}
+
+impl Filler {
+    /// For runs that each have a point, a gain and a weight. `None` if there are no gaps.
+    pub fn of(
+        gaps: &[Vec<f64>],
+        points: &[Vec<f64>],
+        gains: &[f64],
+        weights: &[f64],
+        random: &mut Random,
+    ) -> Option<Self> {
+        let factors = vec![Factor::Ordered; gaps.first()?.len()];
+        let mut points = [points, gaps].concat();
+        stretch(&mut points);
+        let (gaps, standard) = (points.split_off(gains.len()), Standard::of(gains));
+        let [seen, few] = MOST_RUNS.map(|most| {
+            let observe = |(run, _): (usize, f64)| {
+                let targets = vec![standard.score(gains[run])];
+                (run, Observed { point: points[run].clone(), targets })
+            };
+            thinned(weights, most).into_iter().map(observe).collect::<Vec<_>>()
+        });
+        let few: Vec<_> = few.into_iter().map(|(_, observed)| observed).collect();
+        let model = Anova::fit(&factors, &few, &[], random);
+        Some(Self { model, factors, seen, gaps, standard })
+    }
+
+    /// The expected gain in each gap, going by the runs that are `known`.
+    pub fn gains(&self, known: impl Fn(usize) -> bool) -> Option<Vec<f64>> {
+        let known = self.seen.iter().filter(|(run, _)| known(*run));
+        let observed: Vec<_> = known.map(|(_, observed)| observed.clone()).collect();
+        // Effects that add up would pass what any run scored, where scores have a floor or a ceiling.
+        let scores = observed.iter().map(|observed| observed.targets[0]);
+        let (low, high) = (scores.clone().reduce(f64::min)?, scores.reduce(f64::max)?);
+        let beliefs = self.model.refitted(&self.factors, &observed).predict(&self.gaps);
+        Some(beliefs.iter().map(|at| self.standard.value(at.mean.clamp(low, high))).collect())
+    }
 }

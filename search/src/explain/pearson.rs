@@ -46,7 +46,12 @@ pub(super) fn correlation(pairs: impl Iterator<Item = (f64, f64)>) -> Option<(f6
     (a.len() > 2 && varies(&a) && varies(&b)).then(|| (stats::correlation(&a, &b), a.len()))
 }
 
-pub(super) fn correlations(columns: &[Column], runs: &[usize]) -> Correlations {
+/// A pair's strength is what it has beyond its correlation in a `wider` set of runs, if one is given.
+pub(super) fn correlations(
+    columns: &[Column],
+    runs: &[usize],
+    wider: Option<&Matrix>,
+) -> Correlations {
     let columns: Vec<_> = columns.iter().filter(|column| column.dimension.ordered).collect();
     let count = (columns.len() * columns.len().saturating_sub(1) / 2).max(1);
     let runs: Vec<_> = evenly(runs.len(), MOST_PRODUCTS / count).map(|at| runs[at]).collect();
@@ -63,7 +68,9 @@ pub(super) fn correlations(columns: &[Column], runs: &[usize]) -> Correlations {
         let Some((r, shared)) = correlation(both) else { continue };
         (values[i][j], values[j][i]) = (Some(r), Some(r));
         // In standard errors, so that a pair that few runs have does not win by luck.
-        let evidence = r.abs() * ((shared * distinct) as f64 / runs.len() as f64).sqrt();
+        let usual = wider.and_then(|wider| wider.values[i][j]).unwrap_or(0.0) * r.signum();
+        let evidence =
+            (r.abs() - usual.max(0.0)) * ((shared * distinct) as f64 / runs.len() as f64).sqrt();
         pairs.extend((i != j).then_some((evidence, r, [j, i])));
     }
     pairs.sort_by(|a, b| b.0.total_cmp(&a.0));

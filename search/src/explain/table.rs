@@ -26,8 +26,13 @@ impl Dimension {
         let Scale { low, high, integer, .. } = self.scale;
         let grid = self.scale.step.and(self.scale.count());
         let most = grid.map_or(most, |count| most.min(count as usize));
-        if !self.choices.is_empty() || integer && grid.is_none() && high - low < most as f64 {
-            return (0..(high - low) as usize + 2).map(|step| low + step as f64 - 0.5).collect();
+        let count = high - low + 1.0;
+        let is_whole = integer && grid.is_none() && (!self.scale.log || count <= most as f64);
+        if !self.choices.is_empty() || is_whole {
+            // Bins that held unequal numbers of whole values would show a sawtooth.
+            let width = if self.choices.is_empty() { (count / most as f64).ceil() } else { 1.0 };
+            let edge = |bin: usize| low + (bin as f64 * width).min(count) - 0.5;
+            return (0..=(count / width).ceil() as usize).map(edge).collect();
         }
         let edge = |step| self.scale.extrapolate(step as f64 / most as f64);
         let between_whole =
