@@ -142,7 +142,7 @@ def test_a_bad_report_is_refused_and_the_run_goes_on(client):
 def test_opening_again_joins_shows_the_difference_or_updates(client):
     client.study("s", UNIT, runs=5)
     client.study("s", {"x": {"high": 1.0, "low": 0.0, "log": False}}, runs=5)
-    with pytest.raises(dacd.ConflictError, match=r"runs: was 5, now 6\n.*update=True"):
+    with pytest.raises(dacd.ConflictError, match=r"update=True.*\n  runs: was 5, now 6"):
         client.study("s", UNIT, runs=6)
     client.study("s", UNIT, runs=6, update=True)
     assert client.study("s").summary()["budget"] == 6
