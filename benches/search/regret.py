@@ -3,7 +3,7 @@
     .ci/tuners benches/search/regret.py FOLDER [--tuners A,B] [--repetitions N] [--keep FOLDER]
 
 FOLDER has ARLBench's tables in `data/arlbench`, and in `tools/landscapes.py` the class that makes
-a problem of each. The peers take about three hours of one core.
+a problem of each. The peers take about two hours of one core.
 """
 
 import argparse

@@ -8,7 +8,7 @@ use crate::cube::{Cube, Point};
 use crate::trials::Trial;
 
 /// The process's cost is cubic, so it sees only this many of the most promising configurations.
-pub(crate) const MOST_TRIALS: usize = 160;
+const MOST_TRIALS: usize = 160;
 /// The fewest that an expected score is taken from, where there are so many.
 const FEWEST_FOR_SCORE: usize = 12;
 const SHORTLIST_TREES: usize = 16;

@@ -104,11 +104,7 @@ pub fn run() {
         let cells = [16, 32, 64, 128].map(|runs| estimate(&regrets(sampler, runs, 60)));
         println!("| {sampler:?} | {} |", cells.join(" | "));
     }
-    println!("\nWith 400 runs, where `auto` ends as TPE, on 16 problems");
-    let auto = regrets(Auto, 400, 16);
-    for sampler in [Gp, Tpe] {
-        let own = regrets(sampler, 400, 16);
-        let lags: Vec<f64> = own.iter().zip(&auto).map(|(own, auto)| own - auto).collect();
-        println!("{sampler:?} is behind `auto` by {}", estimate(&lags));
-    }
+    let [auto, tpe] = [Auto, Tpe].map(|sampler| regrets(sampler, 400, 16));
+    let lags: Vec<f64> = tpe.iter().zip(&auto).map(|(tpe, auto)| tpe - auto).collect();
+    println!("\nWith 400 runs, on 16 problems, TPE is behind `auto` by {}", estimate(&lags));
 }

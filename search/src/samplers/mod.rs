@@ -20,7 +20,6 @@ use dacd_study::{Config, History, Outcome, Phase, Run, RunId, RunState, SamplerN
 use rand::RngExt;
 
 pub use self::grid::combinations;
-use crate::belief::MOST_TRIALS;
 use crate::cube::{Cube, Point, identity};
 use crate::incumbent::incumbent_config;
 
@@ -30,6 +29,8 @@ const UNTRIED_DRAWS: usize = 512;
 const EARLIER_WORTH: f64 = 12.0;
 /// With more axes than this, a Gaussian process is slow and learns too little of each.
 const MOST_AXES: usize = 64;
+/// A search with more configurations has cheap runs, and `auto` then takes the quicker sampler.
+const LONG: usize = 400;
 
 /// What a sampler knows of the search that it is part of.
 #[derive(Debug, Clone, Copy)]
@@ -82,7 +83,7 @@ impl<'a> Scene<'a> {
 
     /// The sampler, with `auto` as the one that it stands for now.
     fn method(&self) -> SamplerName {
-        let is_long = || self.cube.axes.len() > MOST_AXES || self.knows(MOST_TRIALS);
+        let is_long = || self.cube.axes.len() > MOST_AXES || self.knows(LONG);
         match self.outlook.sampler {
             SamplerName::Auto if self.teaches() || is_long() => SamplerName::Tpe,
             SamplerName::Auto => SamplerName::Gp,

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use dacd_models::{Random, stats};
 use dacd_study::{Phase, Run, SamplerName};
 
-use super::{Sample, Scene};
-use crate::belief::{Belief, MOST_TRIALS};
+use super::{LONG, Sample, Scene};
+use crate::belief::Belief;
 use crate::trials::{Trial, is_exact, trials};
 
 /// In this last share of a search every other run repeats a leader, up to so many times.
@@ -63,7 +63,7 @@ pub(super) fn leader(scene: &Scene, random: &mut Random) -> Option<Sample> {
         let has_just_passed = |runs: usize| (runs..runs + FIRST_REPEAT).contains(&outcomes.len());
         let is_due = scene.method() == SamplerName::Tpe
             && !scene.teaches()
-            && [FIRST_REPEAT, MOST_TRIALS].into_iter().any(has_just_passed)
+            && [FIRST_REPEAT, LONG].into_iter().any(has_just_passed)
             && outlook.left > FIRST_REPEAT as u64
             && scene.runs().all(|run| run.repeats.is_none());
         let sound = outcomes.iter().filter(|outcome| is_due && is_sound(outcome.run));
