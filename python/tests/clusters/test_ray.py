@@ -4,6 +4,7 @@ import json
 import os
 import re
 import runpy
+import signal
 import sys
 import tempfile
 
@@ -25,6 +26,8 @@ def ray():
         patch.setenv("HOME", folder)
         with open(f"{folder}/ray_bootstrap_config.yaml", "w") as file:
             json.dump({"provider": {"type": "local"}}, file)
+        # Ray cancels by SIGINT, which a script's background jobs and all their children ignore.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         import ray  # It reads the environment as it loads.
 
         try:
