@@ -4,7 +4,7 @@
 //! Unlike a uniform box, that suits a player of several columns, and leaves out what was never tried.
 
 use crate::forest::{Forest, Tree};
-use crate::sample::{Points, Sample};
+use crate::sample::{Points, Sample, members};
 use crate::shap::players;
 
 /// Each player's main effect, as a share of the variance, averaged over the trees that vary.
@@ -21,15 +21,15 @@ pub fn main_effects(forest: &Forest, points: &[Vec<f64>], owners: &[usize]) -> V
             all: sample.all(),
             passing: Vec::new(),
             moments: [0.0; 2],
-            marginals: vec![vec![0.0; count]; players],
+            marginals: vec![(0.0, vec![0.0; count]); players],
         };
         walk.visit(0);
         let variance = walk.moments[1] - walk.moments[0].powi(2);
         if variance > 1e-12 * walk.moments[1] {
             trees += 1.0;
-            for (share, marginal) in shares.iter_mut().zip(walk.marginals) {
-                *share +=
-                    marginal.iter().map(|lead| lead * lead).sum::<f64>() / count as f64 / variance;
+            for (share, (common, own)) in shares.iter_mut().zip(walk.marginals) {
+                let squares: f64 = own.iter().map(|lead| (common + lead).powi(2)).sum();
+                *share += squares / count as f64 / variance;
             }
         }
     }
@@ -45,8 +45,9 @@ struct Walk<'a> {
     passing: Vec<(usize, Points)>,
     /// The mean of the prediction and of its square, both from the root's value.
     moments: [f64; 2],
-    /// For each player and point, how far knowing that one value moves the mean prediction.
-    marginals: Vec<Vec<f64>>,
+    /// For each player, how far knowing its value moves the mean prediction: a part that is the
+    /// same at all points, and the rest at each.
+    marginals: Vec<(f64, Vec<f64>)>,
 }
 
 impl Walk<'_> {
@@ -77,10 +78,9 @@ impl Walk<'_> {
             value * self.passing.iter().map(|&(_, points)| share(points)).product::<f64>();
         self.moments = [self.moments[0] + weighted, self.moments[1] + weighted * value];
         for &(player, points) in &self.passing {
-            let leads = [-weighted, weighted / share(points) - weighted];
-            for (bit, marginal) in self.marginals[player].iter_mut().enumerate() {
-                *marginal += leads[(points >> bit & 1) as usize];
-            }
+            let ((common, own), lead) = (&mut self.marginals[player], weighted / share(points));
+            *common -= weighted;
+            members(points).for_each(|point| own[point] += lead);
         }
     }
 }

@@ -5,6 +5,12 @@ use crate::forest::Node;
 /// A set of the sample's points.
 pub(crate) type Points = u128;
 
+/// The places of a set's points in the sample.
+pub(crate) fn members(points: Points) -> impl Iterator<Item = usize> {
+    let sets = std::iter::successors(Some(points), |set| Some(set & set.wrapping_sub(1)));
+    sets.take_while(|&set| set != 0).map(|set| set.trailing_zeros() as usize)
+}
+
 /// At most `most` indices below `count`, evenly spaced.
 pub fn evenly(count: usize, most: usize) -> impl ExactSizeIterator<Item = usize> + Clone {
     let taken = count.min(most);

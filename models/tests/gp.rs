@@ -1,11 +1,12 @@
 //! The Gaussian process against known functions and known noise.
 
-use dacd_models::{Gp, stats, stream};
+use dacd_models::anova::{Anova, Draws, Factor, Observed};
+use dacd_models::{stats, stream};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
 fn truth(point: &[f64]) -> f64 {
-    100.0 + (5.0 * point[0]).sin() + point[1] * point[2]
+    (5.0 * point[0]).sin() + point[1] * point[2]
 }
 
 fn points(count: usize, seed: u64) -> Vec<Vec<f64>> {
@@ -13,21 +14,24 @@ fn points(count: usize, seed: u64) -> Vec<Vec<f64>> {
     (0..count).map(|_| random.random::<[f64; 6]>().into()).collect()
 }
 
-/// A fit to observations whose errors have exactly this standard deviation.
-fn fitted(noise: f64) -> Gp {
-    let points = points(150, 0);
+/// Observations whose errors have exactly this standard deviation.
+fn observed(noise: f64) -> Vec<Observed> {
     let errors: Vec<f64> = stream(1, 0).sample_iter(StandardNormal).take(150).collect();
     let scale = noise / stats::variance(&errors).sqrt();
-    let targets: Vec<_> = points.iter().zip(errors).map(|(p, e)| truth(p) + scale * e).collect();
-    Gp::fit((0..6).collect(), &points, &targets)
+    let observe = |(point, error): (Vec<f64>, f64)| Observed {
+        targets: vec![truth(&point) + scale * error],
+        point,
+    };
+    points(150, 0).into_iter().zip(errors).map(observe).collect()
 }
 
 #[test]
 fn it_finds_the_noise_level_and_predicts_within_its_own_uncertainty() {
-    for (noise, tolerance) in [(0.0, 0.03), (0.5, 0.25)] {
-        let (gp, fresh) = (fitted(noise), points(300, 2));
-        assert!((gp.noise() - noise).abs() < 0.05, "{} against {noise}", gp.noise());
-        let beliefs = gp.predict(&fresh);
+    for (noise, tolerance) in [(0.2, 0.12), (0.5, 0.25)] {
+        let model = Anova::fit(&[Factor::Ordered; 6], &observed(noise), &[], &mut stream(3, 0));
+        assert!((model.noise() - noise).abs() < 0.05, "{} against {noise}", model.noise());
+        let fresh = points(300, 2);
+        let beliefs = model.predict(&fresh);
         let errors = || beliefs.iter().zip(&fresh).map(|(b, p)| (b.mean - truth(p), b.sd));
         let squares: Vec<_> = errors().map(|(error, _)| error * error).collect();
         assert!(stats::mean(&squares).sqrt() < tolerance);
@@ -36,16 +40,18 @@ fn it_finds_the_noise_level_and_predicts_within_its_own_uncertainty() {
 }
 
 #[test]
-fn equal_targets_and_single_points_give_that_value() {
-    for count in [1, 7] {
-        let gp = Gp::fit((0..6).collect(), &points(count, 0), &vec![0.1; count]);
-        assert!((gp.predict(&points(1, 1))[0].mean - 0.1).abs() < 1e-12);
+fn the_means_alone_are_those_of_the_whole_belief() {
+    let (observed, fresh) = (observed(0.2), points(37, 2));
+    let draws = Draws::of(&[Factor::Ordered; 6], &observed[..40], &mut stream(3, 0));
+    for count in [1, 7, 150] {
+        let model = draws.given(observed[..count].iter());
+        let both = model.means(&fresh).into_iter().zip(model.predict(&fresh));
+        assert!(both.into_iter().all(|(mean, belief)| (mean - belief.mean).abs() < 1e-9));
     }
 }
 
 #[test]
-fn the_process_of_main_effects_finds_few_among_many_and_their_product() {
-    use dacd_models::anova::{Anova, Factor, Observed};
+fn it_finds_few_effects_among_many_and_their_product() {
     let mut random = dacd_models::stream(7, 0);
     // The last coordinate is a label, and the one before it absent at times.
     let point = |random: &mut dacd_models::Random| {

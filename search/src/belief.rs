@@ -1,8 +1,8 @@
 //! What a Gaussian process makes of the search's results.
 
-use dacd_models::anova::{Anova, Observed};
+use dacd_models::anova::{Anova, Observed, Prediction};
 use dacd_models::stats::{self, NormalScores, Standard};
-use dacd_models::{Forest, Prediction, Random};
+use dacd_models::{Forest, Random};
 
 use crate::cube::{Cube, Point};
 use crate::trials::Trial;

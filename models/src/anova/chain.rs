@@ -6,7 +6,7 @@ use faer::{Mat, Par};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::Data;
+use super::data::Data;
 use super::kernel::LENGTHS;
 use crate::Random;
 
@@ -65,16 +65,14 @@ impl Prior {
 
 struct Likelihood<'a> {
     data: &'a Data,
-    matrix: Mat<f64>,
     lower: Mat<f64>,
     scratch: MemBuffer,
 }
 
 impl Likelihood<'_> {
     fn log(&mut self, hyper: &Hyper, products: &[f64]) -> f64 {
-        let Self { data, matrix, lower, scratch } = self;
-        data.covariance(hyper, products, matrix);
-        lower.copy_from_triangular_lower(matrix.transpose());
+        let Self { data, lower, scratch } = self;
+        data.covariance(hyper, products, lower);
         let stack = MemStack::new(scratch);
         let (plain, usual) = Default::default();
         if cholesky_in_place(lower.as_mut(), plain, Par::Seq, stack, usual).is_err() {
@@ -90,20 +88,6 @@ impl Likelihood<'_> {
     }
 }
 
-/// Writes the products with one coordinate's effect changed.
-fn exchange(data: &Data, axis: usize, hypers: [&Hyper; 2], mut from: &[f64], to: &mut Vec<f64>) {
-    to.clear();
-    for row in 0..data.means.len() {
-        let [old, new] = hypers.map(|hyper| {
-            let Effect { variance, length } = hyper.effects[axis];
-            let column = &data.columns[axis][length];
-            column.terms(hyper.mixing * variance, column.at(row))
-        });
-        let own = from.split_off(..=row).expect("there is a product for each pair");
-        to.extend(own.iter().zip(old).zip(new).map(|((product, old), new)| product * new / old));
-    }
-}
-
 pub(super) fn draw(data: &Data, random: &mut Random) -> Vec<Hyper> {
     let (rows, axes) = (data.means.len(), data.columns.len());
     let variance = Prior(EFFECTS.0 / axes.max(1) as f64, EFFECTS.1);
@@ -112,8 +96,7 @@ pub(super) fn draw(data: &Data, random: &mut Random) -> Vec<Hyper> {
     let mut hyper = Hyper { effects: vec![first; axes], mixing: MIXING.0, noise: NOISE.0 };
     let scratch =
         MemBuffer::new(cholesky_in_place_scratch::<f64>(rows, Par::Seq, Default::default()));
-    let [matrix, lower] = [(); 2].map(|()| Mat::zeros(rows, rows));
-    let mut likelihood = Likelihood { data, matrix, lower, scratch };
+    let mut likelihood = Likelihood { data, lower: Mat::zeros(rows, rows), scratch };
     let (mut products, mut changed) = (Vec::new(), Vec::new());
     data.products(&hyper, &mut products);
     let mut height = likelihood.log(&hyper, &products);
@@ -139,7 +122,8 @@ pub(super) fn draw(data: &Data, random: &mut Random) -> Vec<Hyper> {
                 if random.random_bool(0.5) {
                     effect.length = random.random_range(1..2 * LENGTHS.len()) / 2;
                 }
-                exchange(data, axis, [&hyper, &next], &products, &mut changed);
+                changed.clone_from(&products);
+                data.exchange(axis, [&hyper, &next], &mut changed);
             }
         }
         let new = likelihood.log(&next, &changed);

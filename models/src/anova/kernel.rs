@@ -52,6 +52,7 @@ impl Shape {
         Self { gain: 1.0 / (1.0 - taken), ..shape }
     }
 
+    #[inline(always)]
     pub fn see(&self, place: f64) -> Seen {
         let near = |node: f64| 1.0 / (1.0 + self.sharpness * (place - node) * (place - node));
         let lean = match self.factor {
@@ -86,16 +87,18 @@ impl Column {
         Self { shape, places, present, leans }
     }
 
+    #[inline(always)]
     pub fn at(&self, row: usize) -> Seen {
         Seen { place: self.places[row], present: self.present[row], lean: self.leans[row] }
     }
 
-    /// The terms between a coordinate and each training point's, in order.
+    /// The terms between a coordinate and each training point's, from one of them on.
     #[inline(always)]
-    pub fn terms(&self, weight: f64, here: Seen) -> impl Iterator<Item = f64> {
-        let all = self.places.iter().zip(&self.present).zip(&self.leans);
+    pub fn terms(&self, weight: f64, here: Seen, from: usize) -> impl Iterator<Item = f64> {
+        let all = self.places[from..].iter().zip(&self.present[from..]).zip(&self.leans[from..]);
+        let shape = self.shape;
         all.map(move |((&place, &present), &lean)| {
-            self.shape.term(weight, here, Seen { place, present, lean })
+            shape.term(weight, here, Seen { place, present, lean })
         })
     }
 }

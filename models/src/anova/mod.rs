@@ -4,14 +4,15 @@
 //! hyperparameters, under a prior by which most matter little and one or two a lot.
 
 mod chain;
+mod data;
 mod kernel;
 
 use faer::linalg::solvers::Solve;
 use faer::{Mat, Side};
 
 use self::chain::Hyper;
-use self::kernel::{Column, LENGTHS, Shape};
-use crate::{Prediction, Random, stats};
+use self::data::Data;
+use crate::{Random, stats};
 
 /// What kind of coordinate a column is.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -31,58 +32,31 @@ pub struct Observed {
     pub targets: Vec<f64>,
 }
 
-/// The observations, as the likelihood needs them.
-struct Data {
-    /// For each coordinate, a column for each length.
-    columns: Vec<[Column; LENGTHS.len()]>,
-    means: Vec<f64>,
-    counts: Vec<f64>,
-    /// The sum of squares within the points' repeats.
-    scatter: f64,
+/// What the process believes about the noise-free value at a point.
+#[derive(Debug, Clone, Copy)]
+pub struct Prediction {
+    /// The posterior mean.
+    pub mean: f64,
+    /// The posterior standard deviation.
+    pub sd: f64,
 }
 
-impl Data {
-    fn new<'a>(factors: &[Factor], rows: impl Iterator<Item = &'a Observed> + Clone) -> Self {
-        let places = |index: usize| rows.clone().map(move |row| row.point[index]);
-        let columns = factors.iter().enumerate().map(|(index, &factor)| {
-            LENGTHS.map(|length| Column::new(Shape::new(factor, length), places(index)))
-        });
-        let scatter =
-            |row: &Observed| stats::variance(&row.targets) * (row.targets.len() - 1) as f64;
-        Self {
-            columns: columns.collect(),
-            means: rows.clone().map(|row| stats::mean(&row.targets)).collect(),
-            counts: rows.clone().map(|row| row.targets.len() as f64).collect(),
-            scatter: rows.clone().map(scatter).sum(),
-        }
+/// Draws of the hyperparameters, for fitting several processes with the same ones.
+pub struct Draws {
+    factors: Vec<Factor>,
+    hypers: Vec<Hyper>,
+}
+
+impl Draws {
+    /// Learns them from at least one point.
+    pub fn of(factors: &[Factor], observed: &[Observed], random: &mut Random) -> Self {
+        let hypers = chain::draw(&Data::new(factors, observed.iter()), random);
+        Self { factors: factors.into(), hypers }
     }
 
-    /// Writes the kernel's product between each point and those up to it, point after point.
-    fn products(&self, hyper: &Hyper, products: &mut Vec<f64>) {
-        products.clear();
-        for row in 0..self.means.len() {
-            let start = products.len();
-            products.resize(start + row + 1, 1.0);
-            for (columns, effect) in self.columns.iter().zip(&hyper.effects) {
-                let column = &columns[effect.length];
-                let terms = column.terms(hyper.mixing * effect.variance, column.at(row));
-                products[start..].iter_mut().zip(terms).for_each(|(all, term)| *all *= term);
-            }
-        }
-    }
-
-    /// Writes the upper triangle of the observations' covariance.
-    fn covariance(&self, hyper: &Hyper, mut products: &[f64], matrix: &mut Mat<f64>) {
-        for (row, count) in self.counts.iter().enumerate() {
-            let own = products.split_off(..=row).expect("there is a product for each pair");
-            let column = matrix.col_as_slice_mut(row);
-            column.iter_mut().zip(own).for_each(|(out, &product)| *out = hyper.covariance(product));
-            column[row] += hyper.noise / count;
-        }
-    }
-
-    fn targets(&self) -> Mat<f64> {
-        Mat::from_fn(self.means.len(), 1, |row, _| self.means[row])
+    /// The process on at least one point.
+    pub fn given<'a>(&self, observed: impl Iterator<Item = &'a Observed> + Clone) -> Anova {
+        Anova::given(Data::new(&self.factors, observed), self.hypers.clone())
     }
 }
 
@@ -108,18 +82,7 @@ impl Anova {
         assumed: &[Observed],
         random: &mut Random,
     ) -> Self {
-        let mut data = Data::new(factors, observed.iter());
-        let draws = chain::draw(&data, random);
-        if !assumed.is_empty() {
-            data = Data::new(factors, observed.iter().chain(assumed));
-        }
-        Self::given(data, draws)
-    }
-
-    /// The process on at least one other point, with the hyperparameters that it has now.
-    pub fn refitted(&self, factors: &[Factor], observed: &[Observed]) -> Self {
-        let draws = self.members.iter().map(|member| member.hyper.clone()).collect();
-        Self::given(Data::new(factors, observed.iter()), draws)
+        Draws::of(factors, observed, random).given(observed.iter().chain(assumed))
     }
 
     fn given(data: Data, draws: Vec<Hyper>) -> Self {
@@ -130,7 +93,7 @@ impl Anova {
             // Rounding can make a huge kernel with little noise indefinite.
             let factor = loop {
                 data.covariance(&hyper, &products, &mut matrix);
-                match matrix.llt(Side::Upper) {
+                match matrix.llt(Side::Lower) {
                     Ok(factor) => break factor,
                     Err(_) if hyper.noise.is_finite() => hyper.noise *= 10.0,
                     Err(_) => return None,
@@ -149,28 +112,26 @@ impl Anova {
             .sqrt()
     }
 
+    /// The mean at each point, for half of what a whole belief costs.
+    pub fn means(&self, points: &[Vec<f64>]) -> Vec<f64> {
+        let mut sums = Mat::<f64>::zeros(points.len(), 1);
+        for Member { hyper, weights, .. } in &self.members {
+            sums += self.data.cross(hyper, points).0.transpose() * weights;
+        }
+        sums.col(0).iter().map(|sum| sum / self.members.len() as f64).collect()
+    }
+
     /// The belief at each point.
     pub fn predict(&self, points: &[Vec<f64>]) -> Vec<Prediction> {
         // The first two moments, summed over the members.
         let mut moments = vec![[0.0; 2]; points.len()];
         for Member { hyper, lower, weights } in &self.members {
-            let mut cross = Mat::full(lower.nrows(), points.len(), 1.0);
-            let mut priors = Vec::with_capacity(points.len());
-            for (index, point) in points.iter().enumerate() {
-                let (products, mut own) = (cross.col_as_slice_mut(index), 1.0);
-                for (axis, (effect, &place)) in hyper.effects.iter().zip(point).enumerate() {
-                    let column = &self.data.columns[axis][effect.length];
-                    let (here, weight) = (column.shape.see(place), hyper.mixing * effect.variance);
-                    products.iter_mut().zip(column.terms(weight, here)).for_each(|(p, t)| *p *= t);
-                    own *= column.shape.term(weight, here, here);
-                }
-                products.iter_mut().for_each(|product| *product = hyper.covariance(*product));
-                let mean: f64 = cross.col(index).transpose() * weights.col(0);
-                priors.push((mean, hyper.covariance(own)));
-            }
+            let (mut cross, priors) = self.data.cross(hyper, points);
+            let means: Vec<f64> =
+                cross.col_iter().map(|c| c.transpose() * weights.col(0)).collect();
             lower.solve_lower_triangular_in_place(&mut cross);
             for (([first, second], (mean, prior)), explained) in
-                moments.iter_mut().zip(priors).zip(cross.col_iter())
+                moments.iter_mut().zip(means.into_iter().zip(priors)).zip(cross.col_iter())
             {
                 *first += mean;
                 *second += mean * mean + prior - explained.squared_norm_l2();

@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
-use dacd_models::{Forest, Random, shap_values, stats};
+use dacd_models::{Forest, Random, at_once, shap_values, stats, stream};
 use dacd_study::{Explanation, History, Outcome, Phase, Run};
+use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::absent::{Presence, bequeath};
 use super::gaps::Filler;
 use super::spread::{Crowd, thinned};
-use super::table::columns;
+use super::table::{Column, columns};
 use crate::cube::identity;
 
 /// Fewer finished search runs than this explain nothing reliably.
@@ -69,6 +70,8 @@ pub(crate) struct Analysis<'a> {
     pub(super) filling: Vec<Vec<f64>>,
     /// All the runs that they learned from.
     pub outcomes: Vec<Outcome<'a>>,
+    /// The same as a table.
+    pub(super) columns: Vec<Column<'a>>,
     /// Of the outcomes, and after them of the filling.
     pub(super) presence: Presence,
 }
@@ -83,7 +86,8 @@ pub(crate) fn analyse<'a>(
 ) -> Analysis<'a> {
     let outcomes = history.outcomes(&[Phase::Search]);
     let (space, runs) = (&history.space, outcomes.len());
-    let crowd = Crowd::of(&columns(history, &outcomes), runs);
+    let columns = columns(history, &outcomes);
+    let crowd = Crowd::of(&columns, runs);
     let is_filled = runs <= most_to_fill && owners.len() <= MOST_COLUMNS_TO_FILL;
     let even = crowd.as_ref().filter(|_| is_filled);
     let even = even.map_or(Vec::new(), |crowd| crowd.mix(space, &outcomes, EVEN_POINTS, random));
@@ -98,6 +102,7 @@ pub(crate) fn analyse<'a>(
     let weights = crowd.map_or(vec![1.0; runs], |crowd| crowd.weights);
     let trees = if runs > MANY_RUNS { TREES_PER_FOLD / 2 } else { TREES_PER_FOLD };
     let filler = Filler::of(&filling, &points, &gains, &weights, random);
+    let seed = random.random();
     let fit = |fold| {
         let rows = (0..points.len()).filter(|&row| folds[row] != fold);
         let (mut points, mut gains, mut counts): (Vec<_>, Vec<_>, Vec<_>) =
@@ -107,10 +112,9 @@ pub(crate) fn analyse<'a>(
             points.extend_from_slice(&filling);
             counts.resize(points.len(), 1.0);
         }
-        Forest::fit_counted(&points, &gains, &counts, trees, random)
+        Forest::fit_counted(&points, &gains, &counts, trees, &mut stream(seed, fold as u64))
     };
-    let forests: Vec<_> =
-        (0..FOLDS.min(configurations)).take_while(|_| configurations > 1).map(fit).collect();
+    let forests = at_once((0..FOLDS.min(configurations)).take_while(|_| configurations > 1), fit);
     let held_out = |(point, &fold): (&Vec<f64>, &usize)| Some(forests.get(fold)?.predict(point));
     let predictions: Vec<f64> = points.iter().zip(&folds).filter_map(held_out).collect();
 
@@ -129,7 +133,7 @@ pub(crate) fn analyse<'a>(
     let shap = shap(&forests, &sample, owners, heirs);
     let rows = explained.into_iter().zip(shap).map(row).collect();
     let explanation = tested(&gains, &predictions);
-    Analysis { explanation, rows, forests, points: sample, filling, outcomes, presence }
+    Analysis { explanation, rows, forests, points: sample, filling, outcomes, columns, presence }
 }
 
 /// For each point, each forest's SHAP values, once they have gone to that point's heirs.
@@ -139,7 +143,7 @@ pub(super) fn shap(
     owners: &[usize],
     heirs: impl Iterator<Item = Vec<Option<usize>>>,
 ) -> Vec<Vec<Vec<f64>>> {
-    let all: Vec<_> = forests.iter().map(|forest| shap_values(forest, points, owners)).collect();
+    let all = at_once(forests, |forest| shap_values(forest, points, owners));
     let at = |(point, heirs): (usize, Vec<_>)| {
         all.iter().map(|values| bequeath(&values[point], &heirs)).collect()
     };

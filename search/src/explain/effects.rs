@@ -1,6 +1,6 @@
 //! What the forests say of parameters alone and in pairs: interactions and partial dependence.
 
-use dacd_models::{Forest, PartialDependence, Sweep, shap_interactions, stats};
+use dacd_models::{Forest, PartialDependence, Sweep, at_once, shap_interactions, stats};
 use dacd_study::Direction;
 use serde::Serialize;
 
@@ -65,7 +65,7 @@ impl<'a> Effects<'a> {
         let empty = |row: usize| (rows[row].index, vec![vec![0.0; players]; players]);
         let mut interactions: Vec<_> = taken.into_iter().map(empty).collect();
         let weight = direction.orient(1.0 / forests.len() as f64);
-        for matrices in forests.iter().map(|forest| shap_interactions(forest, &sample, owners)) {
+        for matrices in at_once(forests, |forest| shap_interactions(forest, &sample, owners)) {
             for ((run, total), matrix) in interactions.iter_mut().zip(matrices) {
                 let heirs = presence.heirs(*run, owners);
                 for (row, heir) in matrix.iter().zip(&heirs).filter_map(|(r, h)| Some((r, (*h)?))) {
@@ -75,13 +75,7 @@ impl<'a> Effects<'a> {
             }
         }
         let partial = |forest: &'a Forest| PartialDependence::new(forest, points);
-        Self {
-            analysis,
-            direction,
-            forests: forests.iter().map(partial).collect(),
-            interactions,
-            weights,
-        }
+        Self { analysis, direction, forests: at_once(forests, partial), interactions, weights }
     }
 
     /// The mean absolute interaction value of two players.

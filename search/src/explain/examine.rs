@@ -110,7 +110,8 @@ pub fn examine(
     random: &mut Random,
 ) -> Result<Examination, Invalid> {
     require!(options.above.is_none_or(f64::is_finite), "above: give a finite score");
-    let (analysis, columns) = assess(history, random);
+    let mut analysis = assess(history, random);
+    let columns = std::mem::take(&mut analysis.columns);
     let Analysis { explanation, outcomes, rows, .. } = &analysis;
     let orient = |number| history.direction.orient(number);
     let by_importance =

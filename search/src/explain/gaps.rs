@@ -5,7 +5,7 @@
 //! parameter over to the rest, so the forests also learn from its predictions there.
 
 use dacd_models::Random;
-use dacd_models::anova::{Anova, Factor, Observed};
+use dacd_models::anova::{Draws, Factor, Observed};
 use dacd_models::stats::Standard;
 
 use super::spread::thinned;
@@ -17,8 +17,7 @@ const MOST_RUNS: [usize; 2] = [256, 112];
 /// One process for all the folds. Were each to draw its own hyperparameters, the jackknife would
 /// take their differences for doubt, and multiply it.
 pub(super) struct Filler {
-    model: Anova,
-    factors: Vec<Factor>,
+    draws: Draws,
     /// The runs that it may see, each with its place among all.
     seen: Vec<(usize, Observed)>,
     gaps: Vec<Vec<f64>>,
@@ -46,18 +45,17 @@ impl Filler {
             thinned(weights, most).into_iter().map(observe).collect::<Vec<_>>()
         });
         let few: Vec<_> = few.into_iter().map(|(_, observed)| observed).collect();
-        let model = Anova::fit(&factors, &few, &[], random);
-        Some(Self { model, factors, seen, gaps, standard })
+        Some(Self { draws: Draws::of(&factors, &few, random), seen, gaps, standard })
     }
 
     /// The expected gain in each gap, going by the runs that are `known`.
-    pub fn gains(&self, known: impl Fn(usize) -> bool) -> Option<Vec<f64>> {
-        let known = self.seen.iter().filter(|(run, _)| known(*run));
-        let observed: Vec<_> = known.map(|(_, observed)| observed.clone()).collect();
+    pub fn gains(&self, known: impl Fn(usize) -> bool + Clone) -> Option<Vec<f64>> {
+        let known = self.seen.iter().filter(move |(run, _)| known(*run));
+        let observed = known.map(|(_, observed)| observed);
         // Effects that add up would pass what any run scored, where scores have a floor or a ceiling.
-        let scores = observed.iter().map(|observed| observed.targets[0]);
+        let scores = observed.clone().map(|observed| observed.targets[0]);
         let (low, high) = (scores.clone().reduce(f64::min)?, scores.reduce(f64::max)?);
-        let beliefs = self.model.refitted(&self.factors, &observed).predict(&self.gaps);
-        Some(beliefs.iter().map(|at| self.standard.value(at.mean.clamp(low, high))).collect())
+        let means = self.draws.given(observed).means(&self.gaps);
+        Some(means.iter().map(|mean| self.standard.value(mean.clamp(low, high))).collect())
     }
 }

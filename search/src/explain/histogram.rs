@@ -5,7 +5,7 @@ use dacd_study::Outcome;
 use serde::Serialize;
 
 use super::analysis::has_score;
-use super::table::Column;
+use super::table::{Column, bin};
 
 const BINS: usize = 12;
 
@@ -42,7 +42,7 @@ pub(super) fn histogram(column: &Column, outcomes: &[Outcome], is_best: &[bool])
             let numbers = column.numbers(&outcome.run.config);
             let weight = 1.0 / numbers.len() as f64;
             for number in numbers {
-                counts[edges[1..edges.len() - 1].partition_point(|&edge| edge <= number)] += weight;
+                counts[bin(&edges, number)] += weight;
                 places.push((column.dimension.scale.unit(number), weight));
             }
         }

@@ -8,7 +8,7 @@ use dacd_study::{Config, Outcome, Space};
 use rand::RngExt;
 use rand::distr::weighted::WeightedIndex;
 
-use super::table::Column;
+use super::table::{Column, bin};
 
 /// The parts of a dimension's range that are each to weigh as much as they are wide.
 const BINS: usize = 6;
@@ -17,8 +17,6 @@ const PASSES: usize = 4;
 /// No run has much more than this share of the weight, since its score is one seed's. In a long
 /// history none counts as more than the root of their number.
 const GREATEST_SHARE: f64 = 0.05;
-/// Up to this many steps each get a bin, since fewer bins would hold unequal numbers of them.
-const MOST_STEPS: f64 = 24.0;
 /// Draws for each even configuration. Where constraints allow under one in so many, there are fewer.
 const REDRAWS: usize = 16;
 
@@ -32,13 +30,15 @@ struct Spread {
 impl Spread {
     fn of(column: &Column) -> Self {
         let scale = column.dimension.scale;
-        let steps = scale.step.and(scale.count()).filter(|&count| count <= MOST_STEPS);
-        let edges = column.dimension.edges(steps.map_or(BINS, |count| count as usize));
-        let bin = |value: f64| edges[1..edges.len() - 1].partition_point(|&edge| edge <= value);
+        let edges = column.dimension.edges(BINS);
         let width = |bin: &[f64]| (scale.unit(bin[1]) - scale.unit(bin[0])).max(1e-9);
         Self {
             player: column.player,
-            bin_of_run: column.values.iter().map(|value| value.map(|v| bin(v) as u32)).collect(),
+            bin_of_run: column
+                .values
+                .iter()
+                .map(|value| value.map(|v| bin(&edges, v) as u32))
+                .collect(),
             widths: edges.windows(2).map(width).collect(),
         }
     }
@@ -148,4 +148,15 @@ pub(super) fn thinned(weights: &[f64], most: usize) -> Vec<(usize, f64)> {
         })
     };
     weights.iter().enumerate().filter_map(take).collect()
+}
+
+/// As many places as there are weights, each about as often as its weight is times the mean.
+pub(super) fn resampled(weights: &[f64]) -> impl Iterator<Item = usize> {
+    let (mean, mut due) = (stats::mean(weights), 0.5);
+    weights.iter().enumerate().flat_map(move |(place, weight)| {
+        due += weight / mean;
+        let times = due as usize;
+        due -= times as f64;
+        std::iter::repeat_n(place, times)
+    })
 }

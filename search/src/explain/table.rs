@@ -5,6 +5,9 @@ use dacd_models::Sweep;
 use dacd_study::{Config, Domain, History, Outcome, Parameter, Scale, Value, limits};
 use serde::Serialize;
 
+/// Up to this many steps each get a bin, since fewer bins would hold unequal numbers of them.
+const MOST_STEPS: f64 = 24.0;
+
 /// What a column holds.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Dimension {
@@ -21,11 +24,14 @@ pub struct Dimension {
 }
 
 impl Dimension {
-    /// The edges of at most `most` bins that are even on its scale; or of one for each choice.
+    /// The edges of at most `most` bins that are even on its scale; or of one for each choice,
+    /// or for each of a few steps.
     pub(super) fn edges(&self, most: usize) -> Vec<f64> {
         let Scale { low, high, integer, .. } = self.scale;
         let grid = self.scale.step.and(self.scale.count());
-        let most = grid.map_or(most, |count| most.min(count as usize));
+        let most = grid.map_or(most, |count| {
+            if count <= MOST_STEPS { count as usize } else { most.min(count as usize) }
+        });
         let count = high - low + 1.0;
         let is_whole = integer && grid.is_none() && (!self.scale.log || count <= most as f64);
         if !self.choices.is_empty() || is_whole {
@@ -48,6 +54,11 @@ impl Dimension {
         let unit = |edge: f64| self.scale.unit(edge);
         edges.windows(2).map(|bin| self.scale.number(unit(bin[0]).midpoint(unit(bin[1])))).collect()
     }
+}
+
+/// The bin that a value falls into. The outer ones take in all that lies beyond them.
+pub(super) fn bin(edges: &[f64], value: f64) -> usize {
+    edges[1..edges.len() - 1].partition_point(|&edge| edge <= value)
 }
 
 #[derive(Clone, Copy, PartialEq)]

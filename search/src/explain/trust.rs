@@ -4,12 +4,13 @@
 use std::collections::HashSet;
 
 use dacd_models::stats::{self, Student};
-use dacd_models::{Random, main_effects};
+use dacd_models::{Random, at_once, main_effects};
 use dacd_study::{Direction, Explanation, History, Measures, Outcome};
 
 use super::analysis::{Analysis, analyse, effect, shap};
 use super::pearson;
-use super::table::{Column, columns};
+use super::spread::resampled;
+use super::table::Column;
 use crate::cube::identity;
 
 const ERROR_RATE: f64 = 0.05;
@@ -23,26 +24,24 @@ const SIGNIFICANCE: [f64; 2] = [2.0, 3.3];
 
 /// Ranks the parameters by their effect on the search runs' scores.
 pub fn explain(history: &History, random: &mut Random) -> Explanation {
-    assess(history, random).0.explanation
+    assess(history, random).explanation
 }
 
-/// The analysis with its explanation complete, and the runs as a table.
-pub(super) fn assess<'a>(
-    history: &'a History,
-    random: &mut Random,
-) -> (Analysis<'a>, Vec<Column<'a>>) {
+/// The analysis with its explanation complete.
+pub(super) fn assess<'a>(history: &'a History, random: &mut Random) -> Analysis<'a> {
     let (space, owners) = (&history.space, history.space.owners());
     let mut analysis = analyse(history, &owners, MOST_TO_FILL, random);
-    let Analysis { explanation, rows, forests, points, filling, outcomes, presence } =
+    let Analysis { explanation, rows, forests, points, filling, outcomes, columns, presence } =
         &mut analysis;
-    let columns = columns(history, outcomes);
     let heirs = (0..filling.len()).map(|point| presence.heirs(outcomes.len() + point, &owners));
     let filled = shap(forests, filling, &owners, heirs);
     let runs = rows.iter().map(|row| (&row.shap[..], row.weight));
     let places: Vec<_> = runs.chain(filled.iter().map(|shap| (&shap[..], 1.0))).collect();
-    let points = if filling.is_empty() { points } else { filling };
-    let effects: Vec<_> =
-        forests.iter().map(|forest| main_effects(forest, points, &owners)).collect();
+    // fANOVA takes no weights, so without even points it gets the runs in proportion to theirs.
+    let weights: Vec<f64> = rows.iter().map(|row| row.weight).collect();
+    let drawn: Vec<_> = resampled(&weights).map(|row| points[row].clone()).collect();
+    let points = if filling.is_empty() { &drawn } else { &*filling };
+    let effects = at_once(&*forests, |forest| main_effects(forest, points, &owners));
     for (index, name) in space.parameters().keys().enumerate() {
         let importance = stats::weighted_mean(sizes(&places, |shap| effect(shap, index)));
         let column = columns.iter().find(|column| column.player == index);
@@ -64,7 +63,7 @@ pub(super) fn assess<'a>(
             rows.iter().map(|row| identity(&space.encode(&row.run.config))).collect();
         explanation.disagreements = disagreements(explanation, distinct.len());
     }
-    (analysis, columns)
+    analysis
 }
 
 /// Each forest's SHAP values at a run or at an even point, and how much that counts.
