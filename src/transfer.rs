@@ -131,13 +131,13 @@ pub fn import(common: &Common, arguments: Import) -> Result<()> {
 
 /// A study's runs as CSV, or with `reports` as JSON lines, and how many they are.
 pub fn export_history(study: &Study, reports: bool) -> Result<(Vec<u8>, u64), Error> {
-    let (spec, runs) = (study.terms()?.spec, study.runs()?);
-    let count = runs.len() as u64;
-    if !reports {
-        return Ok((dacd_transfer::to_csv(&spec, &runs)?, count));
+    let spec = study.terms()?.spec;
+    if reports {
+        let runs = study.runs_with_reports()?;
+        return Ok((dacd_transfer::to_json_lines(&spec, &runs), runs.len() as u64));
     }
-    let whole = runs.into_iter().map(|run| Ok(PastRun { reports: study.reports(run.id)?, run }));
-    Ok((dacd_transfer::to_json_lines(&spec, &whole.collect::<Result<Vec<_>, Error>>()?), count))
+    let runs = study.runs()?;
+    Ok((dacd_transfer::to_csv(&spec, &runs)?, runs.len() as u64))
 }
 
 pub fn export(common: &Common, Export { study, out, format }: Export) -> Result<()> {

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use dacd_protocol::{Overview, Page, RefusalKind, Reply, Request, Summary, Terms};
+use dacd_protocol::{Overview, Page, RefusalKind, Reply, Reported, Request, Summary, Terms};
 use dacd_study::{
-    Best, Exchange, Explanation, Intervened, Intervention, Phase, PolicyId, Proposal, RunId,
-    Schedule, Selection, Version,
+    Best, Exchange, Explanation, Intervened, Intervention, PastRun, Phase, PolicyId, Proposal,
+    RunId, Schedule, Selection, Version,
 };
 
 use crate::link::Link;
@@ -43,8 +43,15 @@ impl Study {
                         tracing::warn!(
                             "the study cannot go on until run {run} ends, which was started here; does every path finish its run?"
                         );
-                    } else if self.overview().is_ok_and(|overview| overview.paused) {
-                        tracing::warn!("{:?} is paused; waiting for `dacd resume`", self.name);
+                    } else if let Ok(Overview { paused, running, .. }) = self.overview() {
+                        if paused {
+                            tracing::warn!("{:?} is paused; waiting for `dacd resume`", self.name);
+                        } else if running > 0 {
+                            tracing::warn!(
+                                "{:?} is waiting for its open runs ({running}); one whose worker was killed is given up when its lease ends",
+                                self.name
+                            );
+                        }
                     }
                 }
                 Reply::Wait {} => {}
@@ -122,28 +129,42 @@ impl Study {
 
     /// Its history, in starting order.
     pub fn runs(&self) -> Result<Vec<RunRecord>, Error> {
-        Ok(self.records()?.into_iter().filter(|run| run.phase != Phase::Deploy).collect())
+        Ok(self.records(false)?.into_iter().filter(|run| run.phase != Phase::Deploy).collect())
+    }
+
+    /// The same, each with its reports. It is far quicker than asking for those run by run.
+    pub fn runs_with_reports(&self) -> Result<Vec<PastRun>, Error> {
+        let all = all_pages(|from| {
+            reply_as!(self.link.ask(Request::History { study: self.name.clone(), from })?, History)
+        })?;
+        let whole = |Reported { run, reports }| {
+            Ok(PastRun { reports: read_on(reports, |from| self.reports_from(run.id, from))?, run })
+        };
+        all.into_iter().filter(|reported| reported.run.phase != Phase::Deploy).map(whole).collect()
     }
 
     /// The runs that [`deploy`](Self::deploy) gave.
     pub fn deployments(&self) -> Result<Vec<RunRecord>, Error> {
-        Ok(self.records()?.into_iter().filter(|run| run.phase == Phase::Deploy).collect())
+        self.records(true)
     }
 
-    pub(crate) fn records(&self) -> Result<Vec<RunRecord>, Error> {
+    /// Its deployments alone, or every run.
+    pub(crate) fn records(&self, deployed: bool) -> Result<Vec<RunRecord>, Error> {
         all_pages(|from| {
-            reply_as!(self.link.ask(Request::Runs { study: self.name.clone(), from })?, Runs)
+            reply_as!(
+                self.link.ask(Request::Runs { study: self.name.clone(), from, deployed })?,
+                Runs
+            )
         })
     }
 
     /// A run's reports, each with the values that were sent back.
     pub fn reports(&self, run: RunId) -> Result<Vec<Exchange>, Error> {
-        all_pages(|from| {
-            reply_as!(
-                self.link.ask(Request::Reports { study: self.name.clone(), run, from })?,
-                Reports
-            )
-        })
+        all_pages(|from| self.reports_from(run, from))
+    }
+
+    fn reports_from(&self, run: RunId, from: usize) -> Result<Page<Exchange>, Error> {
+        reply_as!(self.link.ask(Request::Reports { study: self.name.clone(), run, from })?, Reports)
     }
 
     /// Which parameters matter.
@@ -201,7 +222,14 @@ impl Study {
 pub(crate) fn all_pages<T>(
     read: impl Fn(usize) -> Result<Page<T>, Error>,
 ) -> Result<Vec<T>, Error> {
-    let (mut items, mut next) = (Vec::new(), Some(0));
+    read_on(read(0)?, read)
+}
+
+/// A page's items, and those of all the pages after it.
+fn read_on<T>(
+    Page { mut items, mut next }: Page<T>,
+    read: impl Fn(usize) -> Result<Page<T>, Error>,
+) -> Result<Vec<T>, Error> {
     while let Some(from) = next {
         let page = read(from)?;
         items.extend(page.items);

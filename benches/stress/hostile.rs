@@ -52,7 +52,7 @@ fn crowded() -> Vec<u8> {
 
 const HABITS: [(&str, bool, Habit); 7] = [
     ("asks for long lists and never reads", true, || {
-        asking(Request::Runs { study: "long".into(), from: 0 })
+        asking(Request::Runs { study: "long".into(), from: 0, deployed: false })
     }),
     ("asks for model fits and never reads", true, || {
         asking(Request::Explain { study: "long".into() })

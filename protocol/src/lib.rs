@@ -19,4 +19,4 @@ pub use transport::{
     Admission, ConnectionId, Credentials, Dealer, DealerEvent, Doorkeeper, Knock, Peer, PublicKey,
     Router, SecretKey, TransportError,
 };
-pub use views::{Overview, Page, Stage, Summary, Terms};
+pub use views::{Overview, Page, Reported, Stage, Summary, Terms};

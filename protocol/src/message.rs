@@ -7,7 +7,7 @@ use dacd_study::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Key, Overview, Page, PublicKey, Request, Status, Summary, Terms};
+use crate::{Key, Overview, Page, PublicKey, Reported, Request, Status, Summary, Terms};
 
 /// The protocol's version. Every call names it.
 pub const VERSION: u32 = 1;
@@ -160,6 +160,8 @@ pub enum Reply {
     Summary(Box<Summary>),
     /// Runs, in starting order.
     Runs(Page<Run>),
+    /// The same with their reports.
+    History(Page<Reported>),
     /// Reports, in the order of their steps.
     Reports(Page<Exchange>),
     /// What matters.

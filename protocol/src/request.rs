@@ -47,8 +47,16 @@ pub enum Request {
     Terms { study: String },
     /// Asks for a study's results. Answered by `Summary`.
     Show { study: String },
-    /// Lists a study's runs. Answered by `Runs`.
+    /// Lists a study's runs, or with `deployed` its deployments alone. Answered by `Runs`.
     Runs {
+        study: String,
+        #[serde(default)]
+        from: usize,
+        #[serde(default)]
+        deployed: bool,
+    },
+    /// Lists a study's runs, each with its reports. Answered by `History`.
+    History {
         study: String,
         #[serde(default)]
         from: usize,
@@ -159,6 +167,7 @@ impl Request {
             | Self::Terms { study }
             | Self::Show { study }
             | Self::Runs { study, .. }
+            | Self::History { study, .. }
             | Self::Reports { study, .. }
             | Self::Explain { study }
             | Self::Refine { study, .. }
@@ -197,6 +206,7 @@ impl Request {
             Self::Terms { .. } => cheap("terms"),
             Self::Show { .. } => costly("show"),
             Self::Runs { .. } => costly("runs"),
+            Self::History { .. } => costly("history"),
             Self::Reports { .. } => costly("reports"),
             Self::Explain { .. } => costly("explain"),
             Self::Refine { apply: false, .. } => costly("refine"),

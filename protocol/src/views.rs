@@ -1,6 +1,6 @@
 //! A study as it is listed and summarised.
 
-use dacd_study::{Best, BoundChange, Confirmation, Intervened, Space, Spec};
+use dacd_study::{Best, BoundChange, Confirmation, Exchange, Intervened, Run, Space, Spec};
 use serde::{Deserialize, Serialize};
 
 /// Part of a long list.
@@ -10,6 +10,15 @@ pub struct Page<T> {
     pub items: Vec<T>,
     /// The `from` that gives the next part, if there is one.
     pub next: Option<usize>,
+}
+
+/// A run with the first page of its reports, which is mostly all of them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reported {
+    /// The run.
+    pub run: Run,
+    /// Its reports, in the order of their steps.
+    pub reports: Page<Exchange>,
 }
 
 /// Where a study is in its life.

@@ -12,6 +12,7 @@ mod instances;
 mod intervene;
 mod job;
 mod lifecycle;
+mod lists;
 mod meter;
 mod plan;
 mod population;

@@ -1,11 +1,12 @@
 //! Questions about a study, and deploying its winner. Those that need a model become jobs.
 
-use dacd_protocol::{Overview, Refusal, RefusalKind, Reply, Request, Stage, Summary, Terms, page};
+use dacd_protocol::{Overview, Refusal, RefusalKind, Reply, Request, Stage, Summary, Terms};
 use dacd_study::{
     Best, Confirmation, Mover, Phase, PolicyId, Run, RunState, Winner, limits, require,
 };
 
 use super::job::{Output, Purpose, Stream};
+use super::lists::reports;
 use super::meter::allowance;
 use super::record::{Round, StudyRecord};
 use super::study::Study;
@@ -123,17 +124,8 @@ impl Study {
     pub fn query(&mut self, inquiry: Inquiry, turn: &mut Turn) -> Result<Option<Reply>, Refusal> {
         let (purpose, call) = (Purpose::Query(inquiry.clone().into()), inquiry.call.clone());
         match call.request {
-            Request::Runs { from, .. } => {
-                // More than fit a page.
-                let runs: Vec<_> =
-                    self.history.runs.iter().skip(from).take(4096).cloned().collect();
-                self.spawn(purpose, turn, move |_| {
-                    Ok(Output::Reply(Reply::Runs(page(
-                        from,
-                        runs.iter().map(|run| Run::clone(run)),
-                    ))))
-                });
-            }
+            Request::Runs { from, deployed, .. } => self.spawn_runs(from, deployed, purpose, turn),
+            Request::History { from, .. } => self.spawn_history(from, purpose, turn),
             Request::Terms { .. } => {
                 let StudyRecord { spec, space, changes, .. } = &self.record;
                 let (spec, space, bound_changes) = (spec.clone(), space.clone(), changes.clone());
@@ -150,16 +142,7 @@ impl Study {
             Request::Reports { study, run, from } => {
                 self.run(run)?;
                 self.spawn(purpose, turn, move |archive| {
-                    let mut failure = None;
-                    let rest = archive.exchanges(&study, run, from);
-                    let page = page(
-                        from,
-                        rest.map_while(|e| {
-                            e.map_err(|error| failure = Some(RefusalKind::Internal.because(error)))
-                                .ok()
-                        }),
-                    );
-                    failure.map_or(Ok(Output::Reply(Reply::Reports(page))), Err)
+                    Ok(Output::Reply(Reply::Reports(reports(archive, &study, run, from)?)))
                 });
             }
             Request::Explain { .. } => {

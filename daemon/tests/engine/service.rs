@@ -157,7 +157,7 @@ fn with_50_000_runs_asking_takes_no_more_steps_and_lists_come_in_pages() {
             luck(run)
         });
         let effects = simulator.effects - before;
-        let first = simulator.ask(Request::Runs { study: STUDY.into(), from: 0 });
+        let first = simulator.ask(Request::Runs { study: STUDY.into(), from: 0, deployed: false });
         assert!(rmp_serde::to_vec_named(&first).unwrap().len() < 300_000);
         assert!(simulator.runs().iter().map(|run| run.id.0).eq(0..=runs));
         effects

@@ -260,7 +260,9 @@ impl Simulator {
         let waiting = (std::mem::take(&mut self.jobs), std::mem::take(&mut self.jobs_paused));
         let (mut runs, mut next) = (Vec::new(), Some(0));
         while let Some(from) = next {
-            let Reply::Runs(page) = self.ask(Request::Runs { study: STUDY.into(), from }) else {
+            let Reply::Runs(page) =
+                self.ask(Request::Runs { study: STUDY.into(), from, deployed: false })
+            else {
                 panic!()
             };
             runs.extend(page.items);
