@@ -58,6 +58,13 @@ impl History {
         runs.filter(move |run| run.phase == phase && !run.informs())
     }
 
+    /// A test for the runs that crashed before the first complete one began. A bug in the training code is
+    /// far likelier to blame than their values, so no model of the search learns from them.
+    pub fn false_starts(&self) -> impl Fn(&Run) -> bool + Copy + use<> {
+        let first = self.runs.iter().find(|run| run.result().is_some()).map(|run| run.id);
+        move |run| Some(run.id) < first && run.has_crashed()
+    }
+
     /// A run's score, oriented so that higher is better and small enough to square.
     pub fn gain(&self, run: &Run) -> Option<f64> {
         run.result().map(|score| self.oriented(score))
@@ -67,12 +74,15 @@ impl History {
         self.direction.orient(score).clamp(-limits::MAGNITUDE, limits::MAGNITUDE)
     }
 
-    /// The finished runs of some phases, and those with a forecast. A catastrophic score counts as the worst ordinary one,
-    /// so that it cannot swamp a least-squares fit, and a failed run as a little worse still. What
-    /// an instance adds to all its scores is taken off, so that no run gains by an easy one.
+    /// The finished runs of some phases but for false starts, and those with a forecast. A catastrophic
+    /// score counts as the worst ordinary one, so that it cannot swamp a least-squares fit, and a failed
+    /// run as a little worse still. What an instance adds to all its scores is taken off, so that no run
+    /// gains by an easy one.
     pub fn outcomes(&self, phases: &[Phase]) -> Vec<Outcome<'_>> {
         let runs = self.runs.iter().map(Arc::as_ref);
-        let runs = runs.filter(|run| phases.contains(&run.phase) && run.informs());
+        let is_false_start = self.false_starts();
+        let runs =
+            runs.filter(|run| phases.contains(&run.phase) && run.informs() && !is_false_start(run));
         let ease = ease(runs.clone().filter_map(|r| Some((r.instance.as_deref()?, self.gain(r)?))));
         let level = |run: &Run| {
             let ease = run.instance.as_deref().and_then(|name| ease.get(name));

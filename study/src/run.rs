@@ -97,6 +97,9 @@ display_in_lowercase!(
     crate::Role
 );
 
+/// How the cause of a run that diverged begins.
+const DIVERGED: &str = "the score was ";
+
 /// One training run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Run {
@@ -178,8 +181,14 @@ impl Run {
         (self.state, self.score, self.cause) = if score.is_finite() {
             (RunState::Complete, Some(score), None)
         } else {
-            (RunState::Failed, None, Some(format!("the score was {score}")))
+            (RunState::Failed, None, Some(format!("{DIVERGED}{score}")))
         };
+    }
+
+    /// Whether it failed in another way than by its score.
+    pub fn has_crashed(&self) -> bool {
+        self.state == RunState::Failed
+            && !self.cause.as_ref().is_some_and(|c| c.starts_with(DIVERGED))
     }
 
     /// Whether its result, good or bad, says something about its configuration or policy.

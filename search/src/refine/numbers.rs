@@ -174,7 +174,7 @@ impl Evidence<'_> {
         if moves[0].abs() + moves[1].abs() < LEAST_MOVE * width {
             return Ruling::keep(format!("the bounds fit already: {reason}"));
         }
-        let inwards = open.is_none() && moves[0] >= 0.0 && moves[1] <= 0.0;
+        let inwards = limit.is_none() && moves[0] >= 0.0 && moves[1] <= 0.0;
         let action = match inwards {
             _ if ends[0] == ends[1] => Action::Fix,
             true => Action::Contract,

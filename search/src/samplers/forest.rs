@@ -24,7 +24,7 @@ pub(super) struct RandomForest;
 impl Sampler for RandomForest {
     fn rank(&self, scene: &Scene, random: &mut Random) -> Vec<Point> {
         let Scene { history, cube, outcomes, .. } = scene;
-        if !scene.knows(DESIGN) || random.random_bool(RANDOM_SHARE) {
+        if scene.known < DESIGN || random.random_bool(RANDOM_SHARE) {
             return Sobol.rank(scene, random);
         }
         let trials = trials(history, cube, &outcomes[outcomes.len().saturating_sub(MOST_RUNS)..]);

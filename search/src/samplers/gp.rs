@@ -26,10 +26,10 @@ pub(super) struct GaussianProcess;
 
 impl Sampler for GaussianProcess {
     fn rank(&self, scene: &Scene, random: &mut Random) -> Vec<Point> {
-        let Scene { history, cube, outcomes, outlook } = scene;
+        let Scene { history, cube, outcomes, outlook, known } = scene;
         let design = (DESIGN_SHARE * (outlook.planned / outlook.seeds) as f64) as usize;
         let is_flat = outcomes.iter().all(|outcome| outcome.gain == outcomes[0].gain);
-        if is_flat || !scene.knows(design.clamp(DESIGN.0, DESIGN.1)) {
+        if is_flat || *known < design.clamp(DESIGN.0, DESIGN.1) {
             return Sobol.rank(scene, random);
         }
         let assume = |run: &dacd_study::Run| Observed {

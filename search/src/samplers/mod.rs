@@ -62,12 +62,15 @@ pub(crate) struct Scene<'a> {
     cube: Cube<'a>,
     outcomes: Vec<Outcome<'a>>,
     outlook: Outlook,
+    /// How many configurations have results.
+    known: usize,
 }
 
 impl<'a> Scene<'a> {
     fn new(outlook: Outlook, history: &'a History) -> Self {
         let outcomes = history.outcomes(&[Phase::Search]);
-        Self { history, cube: Cube::of(history), outcomes, outlook }
+        let known = outcomes.iter().filter(|outcome| outcome.run.repeats.is_none()).count();
+        Self { history, cube: Cube::of(history), outcomes, outlook, known }
     }
 
     /// The search's runs, oldest first.
@@ -83,21 +86,12 @@ impl<'a> Scene<'a> {
 
     /// The sampler, with `auto` as the one that it stands for now.
     fn method(&self) -> SamplerName {
-        let is_long = || self.cube.axes.len() > MOST_AXES || self.knows(LONG);
+        let is_long = self.cube.axes.len() > MOST_AXES || self.known >= LONG;
         match self.outlook.sampler {
-            SamplerName::Auto if self.teaches() || is_long() => SamplerName::Tpe,
+            SamplerName::Auto if self.teaches() || is_long => SamplerName::Tpe,
             SamplerName::Auto => SamplerName::Gp,
             named => named,
         }
-    }
-
-    /// Whether so many configurations have results.
-    fn knows(&self, count: usize) -> bool {
-        self.outcomes
-            .iter()
-            .filter(|outcome| outcome.run.repeats.is_none())
-            .nth(count - 1)
-            .is_some()
     }
 
     /// The configurations that need no run. One whose worker was lost gets a second chance.
@@ -211,7 +205,7 @@ pub fn sample_after(
     let scene = Scene::new(outlook, &earlier);
     // A discrete space's untried configurations are known only to the study's own history.
     let is_led = sampler(&scene).adapts()
-        && scene.knows(tpe::DESIGN)
+        && scene.known >= tpe::DESIGN
         && !scene.cube.is_discrete()
         && random.random_bool(EARLIER_WORTH / (EARLIER_WORTH + own));
     if !is_led {

@@ -56,11 +56,11 @@ fn closing(scene: &Scene) -> u64 {
 
 /// A leading configuration, if it is time to repeat one.
 pub(super) fn leader(scene: &Scene, random: &mut Random) -> Option<Sample> {
-    let Scene { history, cube, outcomes, outlook } = scene;
+    let Scene { history, cube, outcomes, outlook, known } = scene;
     let is_sound = |run: &Run| run.result().is_some() && history.space.allows(&run.config);
     let closing = closing(scene);
     if outlook.left > closing || outlook.left % 2 == 1 {
-        let has_just_passed = |runs: usize| (runs..runs + FIRST_REPEAT).contains(&outcomes.len());
+        let has_just_passed = |count: usize| (count..count + FIRST_REPEAT).contains(known);
         let is_due = scene.method() == SamplerName::Tpe
             && !scene.teaches()
             && [FIRST_REPEAT, LONG].into_iter().any(has_just_passed)
@@ -70,7 +70,7 @@ pub(super) fn leader(scene: &Scene, random: &mut Random) -> Option<Sample> {
         return sound.max_by(|a, b| a.gain.total_cmp(&b.gain)).map(|outcome| again(outcome.run));
     }
     let trials = trials(history, cube, outcomes);
-    if !scene.knows(FIRST_REPEAT / 2) || is_exact(history, &trials) {
+    if *known < FIRST_REPEAT / 2 || is_exact(history, &trials) {
         return None;
     }
     // Workers that ask at once get different leaders.

@@ -44,9 +44,13 @@ struct Risk<'a> {
 
 impl<'a> Risk<'a> {
     fn of(scene: &Scene, kernels: &'a [Kernel]) -> Option<Self> {
+        let is_false_start = scene.history.false_starts();
         let side = |states: &[RunState]| {
-            let runs =
-                scene.runs().rev().take(2 * MOST_OTHERS).filter(|run| states.contains(&run.state));
+            let runs = scene
+                .runs()
+                .rev()
+                .take(2 * MOST_OTHERS)
+                .filter(|run| states.contains(&run.state) && !is_false_start(run));
             let points: Vec<_> = runs.map(|run| scene.cube.encode(&run.config)).collect();
             (!points.is_empty()).then(|| Parzen::new(kernels, &points, |_| 1.0))
         };
@@ -89,7 +93,7 @@ impl Sampler for Tpe {
         // Failed runs are never good, so their regions are avoided even when nothing worked yet.
         let mut best: Vec<Outcome> =
             outcomes.iter().filter(|o| o.run.state != RunState::Failed).copied().collect();
-        if !scene.knows(DESIGN) {
+        if scene.known < DESIGN {
             return Sobol.rank(scene, random);
         }
         let good = ((GOOD_SHARE * outcomes.len() as f64).ceil() as usize).min(MOST_GOOD);

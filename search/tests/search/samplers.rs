@@ -2,10 +2,10 @@
 
 use dacd_models::{stats, stream};
 use dacd_search::incumbent;
-use dacd_study::Config;
 use dacd_study::SamplerName::{Auto, Dehb, Es, Forest, Random, Sobol, Tpe};
+use dacd_study::{Config, Phase};
 
-use crate::{add, history, number, sample, search, set_bounds};
+use crate::{add, history, latest, number, sample, search, set_bounds};
 
 pub const MIXED: &str = "constraints = ['lower < upper']
     [space]
@@ -184,4 +184,44 @@ fn the_incumbents_interval_holds_its_true_score() {
     });
     let held = held.count();
     assert!(held >= 36, "{held} of 40");
+}
+
+#[test]
+fn a_search_is_exhausted_once_its_best_region_is_known_and_never_while_all_scores_tie() {
+    let exhausted = |dimensions: usize, runs, noise, height: f64| {
+        let axis =
+            |index| format!("space.x{index} = {{ low = 0.0, high = 1.0, dynamic = true }}\n");
+        let bowl = |config: &Config| {
+            -height * config.values().map(|x| (x.as_f64().unwrap() - 0.3).powi(2)).sum::<f64>()
+        };
+        let is_exhausted = |&seed: &u64| {
+            let mut history = history(&(0..dimensions).map(axis).collect::<String>());
+            let mut random = search(&mut history, Tpe, (runs, noise, seed), bowl);
+            dacd_search::is_exhausted(&history, &mut random)
+        };
+        (0..8).filter(is_exhausted).count()
+    };
+    assert!(exhausted(1, 80, 0.05, 1.0) >= 7 && exhausted(1, 80, 0.0, 1.0) >= 7);
+    assert_eq!((exhausted(9, 20, 0.05, 1.0), exhausted(1, 80, 0.0, 0.0)), (0, 0));
+}
+
+#[test]
+fn crashes_before_the_first_score_do_not_keep_the_search_from_their_values() {
+    for (sampler, cause, is_avoided) in
+        [(Auto, Some("NameError"), false), (Tpe, Some("NameError"), false), (Auto, None, true)]
+    {
+        let error = |seed| {
+            let mut history = history("space.x = { low = 0.0, high = 1.0 }");
+            for x in [0.2, 0.25, 0.3, 0.35, 0.4] {
+                add(&mut history, [("x".into(), x.into())].into(), Some(f64::NAN));
+                cause.into_iter().for_each(|cause| latest(&mut history).cause = Some(cause.into()));
+            }
+            let bowl = |config: &Config| -(number(config, "x") - 0.3).powi(2);
+            let mut random = search(&mut history, sampler, (30, 0.002, seed), bowl);
+            assert_eq!(history.outcomes(&[Phase::Search]).len(), if is_avoided { 35 } else { 30 });
+            (number(&incumbent(&history, &mut random).unwrap().config, "x") - 0.3).abs()
+        };
+        let error = stats::mean(&(0..8).map(error).collect::<Vec<_>>());
+        assert!(is_avoided || error < 0.03, "{sampler:?}: {error}");
+    }
 }
