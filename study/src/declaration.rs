@@ -38,6 +38,7 @@ pub struct Declaration {
     /// logarithmic scale, or places in the list of choices.
     pub max_change: Option<f64>,
     /// A policy holds it at the incumbent's value before this step.
+    #[serde(deserialize_with = "crate::reading::whole")]
     pub warmup: u64,
 }
 

@@ -17,6 +17,7 @@ pub struct Instance {
     /// Numbers that describe it. A policy sees them as metrics.
     pub features: Metrics,
     /// The length of a run on it, if that is not the study's.
+    #[serde(deserialize_with = "crate::reading::whole_if_any")]
     pub steps: Option<u64>,
     /// It is kept for the confirmation, and never tuned on.
     pub test: bool,

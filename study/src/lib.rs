@@ -14,6 +14,7 @@ pub mod limits;
 mod method;
 mod parameter;
 mod past;
+mod reading;
 mod run;
 mod scale;
 mod schedule;

@@ -46,7 +46,7 @@ pub struct Spec {
     #[serde(default)]
     pub budget: Budget,
     /// The length of one run, in the steps it reports.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "crate::reading::whole_if_any")]
     pub steps: Option<u64>,
     /// Seeds the sampler, the learner and the runs.
     #[serde(default)]
@@ -61,6 +61,7 @@ pub struct Spec {
     #[serde(default)]
     pub aggregate: Aggregate,
     /// The parameters.
+    #[serde(deserialize_with = "crate::reading::space")]
     pub space: BTreeMap<String, Declaration>,
     /// Order constraints, such as `q_lower < q_upper`.
     #[serde(default)]

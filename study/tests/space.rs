@@ -66,6 +66,9 @@ fn impossible_spaces_name_the_place_and_the_cause() {
         (&format!("{pair}\nconstraints = ['a < c']"), "no parameter \"c\""),
         (&format!("{pair}\nconstraints = ['b < a', 'b > a']"), "circle"),
         (&format!("{pair}\nconstraints = ['a = b']"), "write it as"),
+        ("space.batch = [32, 64]", "{ choices = [32, 64] }"),
+        ("space.x = 0.5", "expected a parameter of the space"),
+        (&format!("{pair}\nsteps = 2.5"), "expected a whole number from 0 up"),
         (&format!("{pair}\nsampler = 'magic'"), "expected one of `auto`"),
         ("space.q = { low = 1, high = 8, log = true, step = 1 }", "it is a factor"),
         ("space.q = { low = 1, high = 8, integer = true, step = 1.5 }", "whole number"),
@@ -189,4 +192,17 @@ proptest! {
         prop_assert!(space.allows(&repaired));
         prop_assert!(!space.ordered(&sent) || repaired == sent);
     }
+}
+
+#[test]
+fn steps_may_be_written_with_an_exponent() {
+    let spec = |steps, warmup| {
+        let x = format!("{{ low = 0, high = 1, dynamic = true, warmup = {warmup} }}");
+        let instance = format!("instances.a.steps = {steps}");
+        Spec::from_toml(&format!(
+            "name = 's'\nruns = 1\nsteps = {steps}\n{instance}\nspace.x = {x}"
+        ))
+        .unwrap()
+    };
+    assert_eq!(spec("1e6", "2.5e3"), spec("1_000_000", "2500"));
 }
