@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use dacd_study::Action;
 use serde_json::json;
 
 use crate::cli::Common;
@@ -53,6 +54,9 @@ pub fn refine(
     let ending = match proposals.iter().any(|proposal| proposal.to != proposal.from) {
         _ if undo.is_some() => {
             "Undone. The daemon leaves these bounds alone until the next --apply.".into()
+        }
+        false if proposals.iter().any(|proposal| proposal.action == Action::Widen) => {
+            "Nothing can move within these limits.".into()
         }
         false => "Nothing needs to move.".into(),
         true if apply => format!(

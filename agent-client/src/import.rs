@@ -1,6 +1,6 @@
 //! Adding runs that ended elsewhere to a study.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use dacd_protocol::{MAX_MESSAGE_BYTES, RefusalKind, Request};
 use dacd_study::{PastRun, Run, Spec, require};
@@ -19,6 +19,26 @@ fn identity(run: &Run) -> String {
     format!("{:?}", (run.score, run.seed, &run.instance, values.collect::<Vec<_>>()))
 }
 
+/// Refuses runs that the study has already with further parameters, as it has after an import that
+/// took a column of results for one. They would count twice.
+fn check_not_narrowed(spec: &Spec, known: &[Run], runs: &[PastRun]) -> Result<(), Error> {
+    let is_left_out = |name: &&String| !spec.space.contains_key(*name);
+    let narrowed = |run: &Run| {
+        let name = run.config.keys().find(is_left_out).filter(|_| run.round.is_none())?.clone();
+        let mut run = run.clone();
+        run.config.retain(|name, _| spec.space.contains_key(name));
+        Some((identity(&run), name))
+    };
+    let wider: HashMap<_, _> = known.iter().filter_map(narrowed).collect();
+    let whole: HashSet<_> = known.iter().filter(|_| !wider.is_empty()).map(identity).collect();
+    let mut new = runs.iter().map(|past| identity(&past.run)).filter(|run| !whole.contains(run));
+    let Some(name) = new.find_map(|run| wider.get(&run)) else { return Ok(()) };
+    Err(RefusalKind::Conflict.because(format!(
+        "{:?} has these runs already, with {name:?} as a parameter too; delete it first, or choose another name",
+        spec.name
+    )).into())
+}
+
 fn size(value: &impl serde::Serialize) -> usize {
     rmp_serde::to_vec_named(value).map_or(0, |bytes| bytes.len())
 }
@@ -32,6 +52,7 @@ impl Client {
             Err(Error::Refused(refusal)) if refusal.kind == RefusalKind::NotFound => Vec::new(),
             study => study?.runs()?,
         };
+        check_not_narrowed(spec, &known, &runs)?;
         let mut unmatched = HashMap::<String, usize>::new();
         known.iter().for_each(|run| *unmatched.entry(identity(run)).or_default() += 1);
         runs.retain(|past| {
@@ -40,7 +61,7 @@ impl Client {
         });
         // All is checked before anything is sent.
         let (count, room) = (runs.len(), MAX_MESSAGE_BYTES.saturating_sub(size(spec) + 1024));
-        let (mut batches, mut bytes) = (Vec::<Vec<PastRun>>::new(), 0);
+        let (mut batches, mut bytes) = (vec![Vec::new()], 0);
         for past in runs {
             let (own, id) = (size(&past), past.run.id);
             past.check().map_err(|error| error.at(format!("run {id}")))?;
@@ -49,7 +70,7 @@ impl Client {
                 "run {id}: with its reports it has {own} bytes; the limit is {room}"
             );
             match batches.last_mut() {
-                Some(batch) if bytes + own <= BATCH_BYTES.min(room) => {
+                Some(batch) if batch.is_empty() || bytes + own <= BATCH_BYTES.min(room) => {
                     batch.push(past);
                     bytes += own;
                 }

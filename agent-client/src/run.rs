@@ -1,6 +1,6 @@
 //! One run, from the worker's side.
 
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use dacd_protocol::{Assignment, Ending, Reply, Request};
 use dacd_study::{Checkpoint, Config, Metrics, Phase, Report, RunId};
@@ -18,6 +18,7 @@ pub struct Run {
     checkpoint: Option<Checkpoint>,
     /// Whether its last report went unanswered, so that it missed a policy's values.
     is_adrift: bool,
+    has_reported: bool,
     ended: bool,
     /// The process that it belongs to. A forked child's copy ends nothing by being dropped.
     owner: u32,
@@ -32,6 +33,7 @@ impl Run {
             should_stop: false,
             checkpoint: None,
             is_adrift: false,
+            has_reported: false,
             ended: false,
             owner: std::process::id(),
         }
@@ -123,6 +125,7 @@ impl Run {
                 .chain(report.applied)
                 .collect();
         }
+        self.has_reported = true;
         let request = Request::Report { run: self.assignment.run.clone(), report };
         let reply = self.link.tell(request)?;
         self.is_adrift = reply.is_none() && self.phase() != Phase::Search;
@@ -155,6 +158,20 @@ impl Run {
     }
 
     fn end(mut self, ending: Ending) -> Result<(), Error> {
+        static TOLD: Once = Once::new();
+        if let (Ending::Finished { score, .. }, Some(name)) =
+            (&ending, self.assignment.dynamic.first())
+            && score.is_finite()
+            && !self.has_reported
+            && !self.is_resumed()
+        {
+            TOLD.call_once(|| {
+                tracing::warn!(
+                    "{name:?} is dynamic, but run {} never reported, and values change only in the answers to reports",
+                    self.id()
+                );
+            });
+        }
         self.conclude(ending)
     }
 

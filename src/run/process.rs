@@ -14,6 +14,8 @@ use uuid::Uuid;
 
 /// How long a read waits for output, and so how late an exit or a signal is noticed.
 const GLANCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
+/// The same once its output has closed, which it mostly does just before it exits.
+const LAST_GLANCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 500_000 };
 /// What a pipe holds by default on Linux.
 const CHUNK_BYTES: usize = 64 << 10;
 
@@ -68,7 +70,8 @@ impl Process {
     pub fn read(&mut self) -> Result<Vec<(Stream, Vec<u8>)>> {
         let mut polled: Vec<_> =
             self.pipes.iter().map(|pipe| PollFd::new(&pipe.file, PollFlags::IN)).collect();
-        retry_on_intr(|| poll(&mut polled, Some(&GLANCE)))?;
+        let glance = if self.is_silent() && self.status.is_none() { LAST_GLANCE } else { GLANCE };
+        retry_on_intr(|| poll(&mut polled, Some(&glance)))?;
         let ready: Vec<_> =
             (0..polled.len()).filter(|&i| !polled[i].revents().is_empty()).collect();
         let mut chunks = Vec::new();

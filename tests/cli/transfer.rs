@@ -1,6 +1,7 @@
 //! `dacd import` and `dacd export`.
 
 use dacd_client::{Client, Declaration, Phase, Report, RunRecord, Spec};
+use dacd_study::{Exchange, PastRun, RunId};
 use serde_json::json;
 
 use crate::lab::{Lab, count, unit_spec};
@@ -135,4 +136,48 @@ fn a_run_that_had_no_use_for_a_parameter_can_be_the_best() {
     );
     lab.text("import runs.csv --study s --objective reward --direction maximize");
     assert_eq!(lab.json("show s")["best"]["config"], json!({ "optimiser": "adam" }));
+}
+
+#[test]
+fn runs_come_with_all_their_reports_however_many_pages_those_take() {
+    let lab = Lab::new();
+    let client = Client::local(lab.data()).unwrap();
+    let metrics: Vec<_> = (0..20).map(|index| (format!("metric_{index}"), 0.5)).collect();
+    // The long ones each take several pages.
+    let lengths: Vec<u64> = (0..120).map(|run| [3, 0, 40, 2000][run % 3 + run / 117]).collect();
+    let past = |(id, &length): (usize, &u64)| {
+        let mut run =
+            RunRecord::new(RunId(id), 0, [("x".into(), (id as f64 / 120.0).into())].into());
+        run.finish(1.0);
+        let exchange = |step| Exchange {
+            report: Report { metrics: metrics.iter().cloned().collect(), ..Report::at(step) },
+            sent: Default::default(),
+        };
+        PastRun { run, reports: (0..length).map(exchange).collect() }
+    };
+    let runs: Vec<_> = lengths.iter().enumerate().map(past).collect();
+    client.import(&unit_spec("s", 1), runs.clone()).unwrap();
+    let study = client.join("s").unwrap();
+    study.deploy(0).unwrap().finish(1.0).unwrap();
+    let found = study.runs_with_reports().unwrap();
+    assert!(found.iter().map(|past| &past.reports).eq(runs.iter().map(|past| &past.reports)));
+    assert!(study.deployments().unwrap().iter().map(|run| run.id).eq([RunId(120)]));
+}
+
+#[test]
+fn importing_again_with_corrected_options_is_refused_and_changes_nothing() {
+    let lab = Lab::new();
+    lab.write("runs.csv", "rate,train_return,return\n0.1,5,4\n0.2,7,6\n0.3,3,2\n");
+    let import = |options| format!("import runs.csv --study s {options}");
+    lab.text(&import("--objective return --direction minimize"));
+    for (options, expected) in [
+        ("--objective return --direction maximize", "is to minimize"),
+        ("--objective return --parameters rate", "already, with \"train_return\" as a parameter"),
+        ("--objective retrun", "no column \"retrun\""),
+    ] {
+        let error = lab.error(&import(options));
+        assert!(error.contains(expected), "{error}");
+    }
+    assert_eq!(lab.json(&import("--objective return"))["known"], 3);
+    assert_eq!(lab.json("runs s").as_array().unwrap().len(), 3);
 }

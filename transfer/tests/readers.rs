@@ -171,7 +171,10 @@ fn what_a_table_leaves_open_gets_a_message_that_names_the_fix() {
     let wandb = "Name,State,Runtime,rate,loss,reward\nsunny-1,finished,60,0.1,2.5,1\nmisty-2,crashed,5,0.2,,\n";
     let mostly = (0..20).fold("x,reward\n5%,0\n".to_string(), |table, x| format!("{table}{x},1\n"));
     for (table, expected) in [
-        (CLEAN.replace("reward", "return"), "--objective; it has id, rate"),
+        (
+            CLEAN.replace("reward", "return"),
+            "--objective: there is no column \"reward\"; it has id",
+        ),
         (CLEAN.replace("12.5", "twelve"), "line 2: the score twelve is no number"),
         (CLEAN.replace(",6,", ",6"), "line 3 has 5 cells"),
         (CLEAN.replace("Adam", "rate"), "two columns named rate"),

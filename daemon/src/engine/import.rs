@@ -18,10 +18,10 @@ impl Engine {
         id: &RequestId,
         turn: &mut Turn,
     ) -> Result<Reply, Refusal> {
-        require!(!runs.is_empty(), "there is no run to import");
+        let is_new = !self.studies.contains_key(&spec.name);
+        require!(!(is_new && runs.is_empty()), "there is no run to import");
         runs.iter().try_for_each(PastRun::check)?;
         check_untouched(spec, runs.iter().map(|past| &past.run))?;
-        let is_new = !self.studies.contains_key(&spec.name);
         if is_new {
             self.create(&Spec { runs: 1, ..spec.clone() }, turn)?;
         }
@@ -59,6 +59,10 @@ impl Study {
             return conflict(format!(
                 "{name:?} has no parameter {unknown:?}; update it first, or choose another name"
             ));
+        }
+        // A file that adds nothing is still held against the study.
+        if runs.is_empty() {
+            return Ok(());
         }
         let spent = runs.iter().filter(|past| past.run.spends_budget()).count() as u64;
         require!(

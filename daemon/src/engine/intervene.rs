@@ -30,7 +30,8 @@ impl Study {
             Intervention::Pin { run, values } => self.pin(*run, values, turn)?,
             Intervention::Unpin { run } => self.unpin(*run, turn)?,
         };
-        tracing::info!(study = self.name(), ?action, key = caller.key, "changed by hand");
+        let what = serde_json::json!(action);
+        tracing::info!(study = self.name(), action = %what, key = caller.key, "changed by hand");
         let made = Intervened { action, runs, at: turn.now.wall, key: caller.key.clone() };
         self.write(Record::Intervention(self.interventions.len(), id.clone(), made.clone()), turn);
         self.interventions.push((id, made.clone()));

@@ -57,7 +57,12 @@ impl Columns {
             None => table.column(&["value"]).filter(|_| !parameters.is_empty()),
         };
         let objective = objective.ok_or_else(|| {
-            Invalid(format!("name the column that is the score with --objective; it has {all}"))
+            Invalid(match &hints.objective {
+                Some(name) => {
+                    format!("--objective: there is no column {name:?}; it has {all}")
+                }
+                None => format!("name the column that is the score with --objective; it has {all}"),
+            })
         })?;
         let is_asked = |column: &usize| {
             hints.parameters.contains(&table.header[*column]) || *column == objective
