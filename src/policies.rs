@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use dacd_client::{PolicyId, RunId, Selection};
-use dacd_dashboard::schedule_csv;
+use dacd_policies::schedule_csv;
 
 use crate::cli::{self, Common};
 use crate::text;

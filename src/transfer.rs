@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use dacd_client::{Client, Direction, Error, PastRun, RunState, Spec, Study};
-use dacd_study::Space;
+use dacd_study::{Space, counted};
 use dacd_transfer::{Found, Hints};
 use serde::Serialize;
 use serde::de::{Deserialize, IntoDeserializer, value};
@@ -151,6 +151,6 @@ pub fn export(common: &Common, Export { study, out, format }: Export) -> Result<
     let Some(out) = out else { return emit(&bytes) };
     std::fs::write(&out, bytes).with_context(|| out.display().to_string())?;
     common.print(&json!({ "file": out, "runs": count }), |_| {
-        format!("Wrote {} to {}.", text::counted(count, "run", "runs"), out.display())
+        format!("Wrote {} to {}.", counted(count, "run", "runs"), out.display())
     })
 }

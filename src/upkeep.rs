@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 use clap::Subcommand;
 use dacd_client::{Client, Inventory, Place};
 use dacd_daemon::{Folder, backup};
+use dacd_study::counted;
 use serde_json::json;
 
 use crate::cli::Common;
@@ -121,7 +122,7 @@ fn conclude(common: &Common, found: &Inventory, outcome: &str) -> Result<()> {
     common.print(found, |Inventory { studies, runs, reports, problems }| {
         let [studies, runs, reports] =
             [(studies, "study", "studies"), (runs, "run", "runs"), (reports, "report", "reports")]
-                .map(|(&count, one, many)| text::counted(count, one, many));
+                .map(|(&count, one, many)| counted(count, one, many));
         let problems = problems.iter().map(|problem| format!("\nProblem: {problem}"));
         format!("{outcome}: {studies}, {runs} and {reports}.{}", problems.collect::<String>())
     })?;

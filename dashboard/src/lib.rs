@@ -5,7 +5,6 @@
 
 mod address;
 mod charts;
-mod download;
 mod memo;
 mod page;
 mod report;
@@ -17,11 +16,10 @@ mod visit;
 mod words;
 
 pub use address::link_to;
-pub use download::{file_name, schedule_csv};
+pub use dacd_study::file_name;
 pub use page::security_policy;
 pub use report::report;
 pub use site::{Dashboard, Document};
 pub use source::{Snapshot, Source, Stamp};
-pub use words::verdict;
 
 type Result<T, E = dacd_protocol::Refusal> = std::result::Result<T, E>;

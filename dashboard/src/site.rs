@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use dacd_policies::schedule_csv;
 use dacd_protocol::{Refusal, RefusalKind, Request};
 use dacd_study::PolicyId;
 use maud::{Markup, html};
@@ -11,7 +12,7 @@ use crate::memo::Memo;
 use crate::source::inside;
 use crate::views::{self, OfStudy, explain, overview, run, runs, schedule, studies};
 use crate::visit::Visit;
-use crate::{Result, Source, file_name, page, schedule_csv};
+use crate::{Result, Source, file_name, page};
 
 const HTML: &str = "text/html; charset=utf-8";
 const JSON: &str = "application/json";

@@ -13,15 +13,17 @@ mod reactions;
 mod residual;
 mod schedule;
 mod signal;
+mod table;
 mod trace;
 mod value;
 
 pub use auto::learns_stepwise;
 pub use confirmation::{confirmation, failure_score};
-pub use dacd_nn::Backend;
+pub use dacd_nn::{Backend, OnBackend};
 pub use helm::{Helm, Pilot};
 pub use learner::{Earlier, Evidence, Learner, Proposed, Traces, Unreadable, learner};
 pub use policy::{Policy, Variant};
 pub use population::{Advice, Turn, is_member, turn, values_at};
 pub use schedule::{own_schedule, replayed_schedule};
+pub use table::schedule_csv;
 pub use trace::Trace;

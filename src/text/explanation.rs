@@ -1,11 +1,11 @@
 //! What matters, as a table.
 
 use dacd_search::explain::Pair;
-use dacd_study::{Explanation, Measures};
+use dacd_study::{Explanation, Measures, counted};
 
 use super::Column::{Number, Text};
 use super::lists::optional;
-use super::{alike, counted, table};
+use super::{alike, table};
 use crate::Explained;
 
 /// The longest bar of an importance, in characters.
@@ -18,7 +18,7 @@ pub fn explained(Explained { studies, examination, files }: &Explained) -> Strin
         lines.push(format!("It pools {}, each moved to their mean score.", studies.join(", ")));
     }
     if let Some(filter) = examination.filter().filter(|_| examination.best_runs > 0) {
-        let runs = counted(examination.best_runs as u64, "run has", "runs have");
+        let runs = counted(examination.best_runs, "run has", "runs have");
         let pairs = examination.best.strongest.iter().filter(|pair| pair.significant);
         let pair = |Pair { names: [a, b], correlation, .. }: &Pair| {
             format!("{a} with {b} ({correlation:+.2})")
@@ -31,7 +31,7 @@ pub fn explained(Explained { studies, examination, files }: &Explained) -> Strin
     }
     lines.extend(examination.caveats.iter().map(|caveat| format!("{caveat}.")));
     if let Some(data) = files.first() {
-        let figures = counted(files.len() as u64 / 2, "figure", "figures");
+        let figures = counted(files.len() / 2, "figure", "figures");
         lines.push(format!("Wrote {}, and beside it {figures} as SVG and PNG.", data.display()));
     }
     lines.join("\n")

@@ -60,11 +60,6 @@ fn cause_line(cause: &str) -> String {
     line.chars().filter(|c| !c.is_control()).take(CAUSE).collect()
 }
 
-/// A number with its noun.
-pub fn counted(count: u64, one: &str, many: &str) -> String {
-    format!("{} {}", indicatif::HumanCount(count), if count == 1 { one } else { many })
-}
-
 /// A heading, with its text indented below.
 pub fn section(heading: &str, body: &str) -> String {
     let lines =

@@ -1,10 +1,11 @@
 //! A daemon's status and keys, and what was done to a study by hand.
 
 use dacd_client::{Intervened, Intervention, Key, Status};
+use dacd_study::counted;
 use indicatif::{HumanBytes, HumanDuration};
 
 use super::Column::{Number, Text};
-use super::{counted, section, table};
+use super::{section, table};
 
 /// Runs that are listed. `--json` has more.
 const LISTED: usize = 20;
@@ -17,8 +18,8 @@ pub fn status(status: &Status) -> String {
     let mut text = format!("dacd {version} is {health}: process {pid}, up for {uptime}\n");
     text.extend(status.problems.iter().map(|problem| format!("Problem: {problem}\n")));
     let [history, free, total] = [disk.history, disk.free, disk.total].map(HumanBytes);
-    let studies = counted(status.studies as u64, "study", "studies");
-    let connections = counted(status.connections as u64, "connection", "connections");
+    let studies = counted(status.studies, "study", "studies");
+    let connections = counted(status.connections, "connection", "connections");
     text += &format!(
         "\nData     {data}: {studies} in {history}\nDisk     {free} free of {total}\n\
          Sockets  {}\nWorkers  {} training, {} waiting for a run; {connections}\n",

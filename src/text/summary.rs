@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use dacd_client::{Stage, Summary};
-use dacd_dashboard::verdict;
 use dacd_study::{Domain, Estimate, Parameter, Space, readable};
 
 use super::Column::{Number, Prose, Text};
@@ -139,7 +138,7 @@ pub fn confirmation(summary: &Summary) -> String {
         text + &if unlearned {
             "No policy was learned: no control run was complete.\n".into()
         } else {
-            verdict(confirmation)
+            confirmation.in_words()
         }
     }
 }

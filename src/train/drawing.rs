@@ -8,10 +8,10 @@ use dacd_figures::plotters::prelude::*;
 use dacd_figures::text::{SMALL, centred};
 use dacd_figures::{Area, Axis, Drawn, Figure, colour_bar, heading, legend};
 use dacd_pcl::{Episode, Map, Task};
+use dacd_study::counted;
 use indicatif::HumanCount;
 
 use super::Trained;
-use crate::text::counted;
 
 /// The run is shown in this many equal parts.
 const PARTS: u64 = 4;

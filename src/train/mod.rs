@@ -77,7 +77,7 @@ fn checkpoints(arguments: &Train, study: &Overview) -> Result<Checkpoints> {
     let state = || dirs::state_dir().or_else(dirs::data_local_dir);
     let root = arguments.checkpoints.clone().or_else(|| Some(state()?.join("dacd/checkpoints")));
     let root = root.context("there is no home folder; give --checkpoints")?;
-    let own = format!("{}-{:.6}", crate::run::file_name(&study.name), study.created);
+    let own = format!("{}-{:.6}", dacd_study::file_name(&study.name), study.created);
     Ok(Checkpoints::new(root.join(own), "--checkpoints"))
 }
 

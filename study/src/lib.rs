@@ -20,6 +20,8 @@ mod schedule;
 mod space;
 mod spec;
 mod value;
+mod verdict;
+mod words;
 mod writing;
 
 pub use bounds::{Action, BoundChange, Mover, Part, Proposal};
@@ -40,6 +42,7 @@ pub use schedule::{Band, Leg, Reaction, Role, Schedule, Selection, Trend, Versio
 pub use space::Space;
 pub use spec::{Direction, Spec};
 pub use value::{Config, Value, readable};
+pub use words::{counted, file_name, grouped};
 
 /// Input that cannot be used. The text says what was wrong, where, and what to do.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

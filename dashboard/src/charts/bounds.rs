@@ -1,13 +1,13 @@
 //! A parameter's bounds over the search, with the values that were sampled.
 
 use dacd_figures::Axis;
-use dacd_study::{BoundChange, Parameter, Run, Value};
+use dacd_study::{BoundChange, Parameter, Run, Value, counted};
 use maud::{Markup, html};
 
 use super::search::{by_outcome, outcome_key, tip};
 use super::{Plot, card, linked, stairs};
 use crate::visit::Visit;
-use crate::words::{counted, listed};
+use crate::words::listed;
 
 /// The runs come best first, each with its place among the runs of the budget, which end at `last`.
 pub(crate) fn timeline(
@@ -66,7 +66,7 @@ pub(crate) fn timeline(
     let words = format!(
         "{name} was first searched in {}, and after {} is searched in {}.",
         listed(first),
-        counted(changes.len(), "change"),
+        counted(changes.len(), "change", "changes"),
         listed(&now)
     );
     card(

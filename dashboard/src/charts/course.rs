@@ -1,7 +1,7 @@
 //! Charts over training: a schedule, and the scores that it earns.
 
 use dacd_figures::Axis;
-use dacd_study::{Band, Parameter, Schedule, Space, Value};
+use dacd_study::{Band, Parameter, Schedule, Space, Value, counted};
 use maud::{Markup, html};
 use serde::Serialize;
 
@@ -134,7 +134,7 @@ pub(crate) fn scores(arms: [(&str, &str, &Scores); 2], note: &str) -> Markup {
     let words = drawn()
         .map(|((_, name, _), [_, median, _])| in_words(&format!("The score of {name}"), median));
     let entry = |((class, name, scores), _): (&(&str, &str, &Scores), _)| {
-        (format!("line {class}"), format!("{name}, {}", crate::words::counted(scores.runs, "run")))
+        (format!("line {class}"), format!("{name}, {}", counted(scores.runs, "run", "runs")))
     };
     let entries: Vec<_> = drawn().map(entry).collect();
     let key: Vec<_> = entries.iter().map(|(class, text)| (class.as_str(), text.as_str())).collect();

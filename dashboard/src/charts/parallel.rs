@@ -2,14 +2,14 @@
 
 use dacd_figures::Axis;
 use dacd_figures::text::{SMALL, shorten};
-use dacd_study::{Parameter, Run, readable};
+use dacd_study::{Parameter, Run, counted, readable};
 use maud::{Markup, html};
 
 use super::search::{FIFTHS_KEY, by_fifths, score_axis, thinned, tip};
 use super::{card, extremes, linked, path, snug};
 use crate::Snapshot;
 use crate::visit::Visit;
-use crate::words::{counted, shown};
+use crate::words::shown;
 
 const AXES: usize = 32;
 /// The most choices that are named along an axis.
@@ -73,7 +73,7 @@ pub(crate) fn parallel(visit: &Visit, study: &Snapshot, ranked: &[&Run], of: usi
     let rows: Vec<_> = ranked.iter().enumerate().collect();
     let words = format!(
         "The values and scores of {}. The Runs view has them as a table.",
-        counted(ranked.len(), "search run")
+        counted(ranked.len(), "search run", "search runs")
     );
     let chart = html! {
         .chart.scroll.parallel role="img" aria-label=(words) tabindex="0" {

@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 
 use dacd_figures::Axis;
-use dacd_study::{Direction, Phase, Run, RunState, readable};
+use dacd_study::{Direction, Phase, Run, RunState, counted, grouped, readable};
 use maud::{Markup, html};
 
 use super::{Plot, Point, card, linked, stairs};
 use crate::visit::Visit;
-use crate::words::{counted, grouped};
 
 /// The classes of runs by their score, from the worst fifth to the best.
 const FIFTHS: [&str; 5] = ["fifth-1", "fifth-2", "fifth-3", "fifth-4", "fifth-5"];
@@ -48,7 +47,7 @@ pub(super) fn tip(run: &Run) -> String {
 
 pub(crate) fn thinned(drawn: usize, of: usize) -> String {
     match drawn < of {
-        true => format!("{} of {} are drawn.", grouped(drawn), counted(of, "run")),
+        true => format!("{} of {} are drawn.", grouped(drawn), counted(of, "run", "runs")),
         false => String::new(),
     }
 }
@@ -88,7 +87,7 @@ pub(crate) fn history(
     let words = records.last().map_or("No run has a score.".into(), |&(run, score)| {
         format!(
             "The scores of {}, in order. The best is {}, from run {run}.",
-            counted(of, "run"),
+            counted(of, "run", "runs"),
             readable(score)
         )
     });
@@ -118,6 +117,7 @@ pub(crate) fn learning_curves(
         @for (class, run) in &classed { (linked(&visit.run_link(run.id), &tip(run), plot.line(class, curve(run)))) }
     };
     let words = super::in_words("The best run's score", &curve(best).collect::<Vec<_>>());
-    let words = format!("The scores of {} over training. {words}", counted(ranked.len(), "run"));
+    let words =
+        format!("The scores of {} over training. {words}", counted(ranked.len(), "run", "runs"));
     card(TITLE, plot.finish(&words, marks), &outcome_key(&classed), &thinned(ranked.len(), of))
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use dacd_figures::Figure;
 use dacd_search::explain::{Examination, Options, examine, stream};
 use dacd_study::{
-    BoundChange, Early, Explanation, Measures, Part, Phase, Proposal, RunState, readable,
+    BoundChange, Early, Explanation, Measures, Part, Phase, Proposal, RunState, counted, grouped,
+    readable,
 };
 use maud::{Markup, PreEscaped, html};
 use serde::Serialize;
@@ -15,7 +16,7 @@ use crate::charts::bounds::timeline;
 use crate::charts::search::thinned;
 use crate::thin::evenly;
 use crate::visit::Visit;
-use crate::words::{counted, grouped, listed};
+use crate::words::listed;
 use crate::{Result, Snapshot, Source};
 
 /// The most parameters that get a timeline, and the most points on them all.
@@ -89,7 +90,7 @@ fn trust(explanation: &Explanation) -> Markup {
             }
             @if let Some((share, error)) = test_r2.zip(*test_mse) {
                 " " span {
-                    "A forest fitted to " (counted(*runs, "search run")) " explains " (format!("{:.0}%", 100.0 * share.max(0.0)))
+                    "A forest fitted to " (counted(*runs, "search run", "search runs")) " explains " (format!("{:.0}%", 100.0 * share.max(0.0)))
                     " of the variance of held-out scores (test MSE " (readable(error)) ")."
                 }
             }

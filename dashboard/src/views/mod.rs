@@ -10,12 +10,12 @@ mod table;
 mod what_if;
 
 use dacd_protocol::{Overview, Stage, Summary};
-use dacd_study::limits;
+use dacd_study::{grouped, limits};
 use maud::{Markup, html};
 use serde::Serialize;
 
 use crate::visit::Visit;
-use crate::words::{self, duration, grouped};
+use crate::words::{self, duration};
 use crate::{Result, Snapshot};
 
 /// A view of one study.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dacd_protocol::Summary;
-use dacd_study::{Phase, Run, RunId, RunState};
+use dacd_study::{Phase, Run, RunId, RunState, counted, grouped};
 use maud::{Markup, html};
 use serde::Serialize;
 
@@ -13,7 +13,7 @@ use crate::charts::parallel::parallel;
 use crate::charts::search::{curve, history, learning_curves};
 use crate::thin::evenly;
 use crate::visit::Visit;
-use crate::words::{self, counted, gist, grouped, listed, shown};
+use crate::words::{self, gist, listed, shown};
 use crate::{Result, Snapshot};
 
 /// The most runs in the history, the learning curves and the parallel coordinates.
@@ -136,7 +136,7 @@ impl OfStudy for Overview {
                     (runs(&self.best_runs))
                     p.note {
                         "One run's score is partly luck, which the answer allows for. "
-                        a href=(visit.link(visit.to("runs"))) { "Sort and filter all " (counted(study.history.runs.len(), "run")) }
+                        a href=(visit.link(visit.to("runs"))) { "Sort and filter all " (counted(study.history.runs.len(), "run", "runs")) }
                     }
                 }
             }

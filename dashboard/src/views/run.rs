@@ -6,7 +6,8 @@ use std::sync::Arc;
 use dacd_figures::Axis;
 use dacd_protocol::{Page, Request};
 use dacd_study::{
-    Config, Exchange, Invalid, Parameter, Report, Run, RunId, Value, limits, readable,
+    Config, Exchange, Invalid, Parameter, Report, Run, RunId, Value, counted, grouped, limits,
+    readable,
 };
 use maud::{Markup, html};
 use serde::Serialize;
@@ -16,7 +17,7 @@ use crate::charts::{Plot, card, in_words, snug, stairs};
 use crate::source::{each, inside};
 use crate::thin::Sample;
 use crate::visit::Visit;
-use crate::words::{counted, duration, grouped, shown};
+use crate::words::{duration, shown};
 use crate::{Result, Snapshot, Source};
 
 /// The most metrics that are drawn.
@@ -128,8 +129,9 @@ impl Course {
             Plot::new(self.steps(length), Axis::spanning("", points.iter().map(|point| point.1)));
         let chart =
             plot.finish(&in_words(name, &points), plot.line("dynamic", points.iter().copied()));
-        let thinned = (points.len() < series.seen)
-            .then(|| format!("{} of {} are drawn.", points.len(), counted(series.seen, "value")));
+        let thinned = (points.len() < series.seen).then(|| {
+            format!("{} of {} are drawn.", points.len(), counted(series.seen, "value", "values"))
+        });
         card(&format!("{name}: {}", readable(latest)), chart, &[], &thinned.unwrap_or_default())
     }
 

@@ -3,14 +3,13 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use dacd_study::{Invalid, Run, require};
+use dacd_study::{Invalid, Run, counted, grouped, require};
 use maud::{Markup, html};
 use serde::Serialize;
 
 use super::table::{self, Cell, Column, columns};
 use super::{OfStudy, pager};
 use crate::visit::Visit;
-use crate::words::{counted, grouped};
 use crate::{Result, Snapshot};
 
 const PAGE: usize = 50;
@@ -96,7 +95,7 @@ impl OfStudy for Runs {
             "Page {} of {} · {}",
             self.page,
             grouped(self.pages),
-            counted(self.matching, "run")
+            counted(self.matching, "run", "runs")
         );
         html! {
             @if self.total == 0 {
@@ -106,7 +105,7 @@ impl OfStudy for Runs {
                 (table::draw(visit, study, sorted(visit), self.runs.iter().map(AsRef::as_ref)))
                 (pager(visit, self.page, self.page < self.pages, &place))
                 @if !visit.is_live() && room(study) < self.total {
-                    p.note { "This file holds the best and the latest " (grouped(room(study))) " of the " (counted(self.total, "run")) "." }
+                    p.note { "This file holds the best and the latest " (grouped(room(study))) " of the " (counted(self.total, "run", "runs")) "." }
                 }
             }
         }

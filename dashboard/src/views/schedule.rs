@@ -5,8 +5,8 @@ use std::sync::Arc;
 use dacd_models::stats;
 use dacd_protocol::{RefusalKind, Request, Stage, Summary};
 use dacd_study::{
-    Phase, PolicyId, Reaction, Role, Run, RunId, Schedule, Selection, Trend, Version, readable,
-    step_at,
+    Phase, PolicyId, Reaction, Role, Run, RunId, Schedule, Selection, Trend, Version, counted,
+    file_name, readable, step_at,
 };
 use maud::{Markup, html};
 use serde::Serialize;
@@ -18,7 +18,7 @@ use crate::charts::course::{self, Scores, Spread, groups};
 use crate::source::{each, inside};
 use crate::thin::evenly;
 use crate::visit::Visit;
-use crate::words::{counted, shown};
+use crate::words::shown;
 use crate::{Result, Snapshot, Source};
 
 /// The most versions and runs in a list to choose from. An address may name any.
@@ -204,7 +204,7 @@ impl Schedules {
                 .downloads {
                     @for (address, (ending, label)) in self.downloads(visit).into_iter().zip(files) {
                         @if let Some(address) = address {
-                            a.button href=(visit.link(address)) download=(crate::file_name(study.name()) + ending) { (label) }
+                            a.button href=(visit.link(address)) download=(file_name(study.name()) + ending) { (label) }
                         }
                     }
                 }
@@ -251,8 +251,8 @@ fn origin(visit: &Visit, schedule: &Schedule) -> Markup {
         }
         @match visit.address.number("run").ok().flatten() {
             Some(id) => { ". These are the values that " a href=(visit.run_link(RunId(id))) { "run " (id) } " applied." }
-            None if schedule.replayed => { ". It has no such runs of its own, so it is replayed over the metrics of " (counted(schedule.runs, "other run")) "." }
-            None => { ", as it steered " (counted(schedule.runs, "run")) "." }
+            None if schedule.replayed => { ". It has no such runs of its own, so it is replayed over the metrics of " (counted(schedule.runs, "other run", "other runs")) "." }
+            None => { ", as it steered " (counted(schedule.runs, "run", "runs")) "." }
         }
     }
 }

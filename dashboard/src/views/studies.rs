@@ -1,7 +1,7 @@
 //! The list of studies.
 
 use dacd_protocol::{Overview, Request};
-use dacd_study::readable;
+use dacd_study::{grouped, readable};
 use maud::{Markup, html};
 use serde::Serialize;
 
@@ -10,7 +10,7 @@ use crate::Result;
 use crate::address::Address;
 use crate::source::inside;
 use crate::visit::Visit;
-use crate::words::{duration, grouped};
+use crate::words::duration;
 
 const PAGE: usize = 50;
 
