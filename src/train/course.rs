@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use anyhow::Result;
 use dacd_client::{Config, Error, Report};
-use dacd_pcl::{CheckpointError, Cpu, Episode, Network, Settings, Streams, Task, Trainer};
-use dacd_policies::Backend;
+use dacd_pcl::{CheckpointError, Episode, Network, Settings, Streams, Task, Trainer};
+use dacd_policies::{Backend, OnBackend};
 use serde::Serialize;
 
 use super::settings;
@@ -117,38 +117,41 @@ impl Course {
         steer: impl FnMut(Report, &mut dyn State) -> Result<Option<Config>>,
         is_interrupted: impl Fn() -> bool,
     ) -> Result<Trained> {
-        match self.backend {
-            Backend::Cpu => {
-                self.train_on::<Cpu>(Default::default(), seed, first, steer, is_interrupted)
-            }
-            #[cfg(feature = "torch")]
-            Backend::Torch(device) => {
-                self.train_on::<dacd_pcl::Torch>(device, seed, first, steer, is_interrupted)
-            }
-        }
+        self.backend.run(Training { course: self, seed, first, steer, is_interrupted })
     }
+}
 
-    fn train_on<N: Network>(
-        &self,
-        device: N::Device,
-        seed: u64,
-        first: &Config,
-        mut steer: impl FnMut(Report, &mut dyn State) -> Result<Option<Config>>,
-        is_interrupted: impl Fn() -> bool,
-    ) -> Result<Trained> {
+/// The arguments of [`Course::train`], as work for a back end.
+struct Training<'a, S, I> {
+    course: &'a Course,
+    seed: u64,
+    first: &'a Config,
+    steer: S,
+    is_interrupted: I,
+}
+
+impl<S, I> OnBackend for Training<'_, S, I>
+where
+    S: FnMut(Report, &mut dyn State) -> Result<Option<Config>>,
+    I: Fn() -> bool,
+{
+    type Output = Result<Trained>;
+
+    fn on<N: Network>(self, device: N::Device) -> Result<Trained> {
+        let Self { course, seed, first, mut steer, is_interrupted } = self;
         let began = Instant::now();
-        let (mut settings, mut applied) = self.settings_for(first)?;
-        let mut trainer = Trainer::<N>::on(device, &self.task, settings, seed)?;
-        for index in 0..self.reports {
-            let is_scored = index > 0 && index % self.reports_per_score == 0;
+        let (mut settings, mut applied) = course.settings_for(first)?;
+        let mut trainer = Trainer::<N>::on(device, &course.task, settings, seed)?;
+        for index in 0..course.reports {
+            let is_scored = index > 0 && index % course.reports_per_score == 0;
             let (step, score) = (trainer.steps(), is_scored.then(|| trainer.evaluate()));
             let metrics = trainer.metrics().into_iter().map(|(name, value)| (name.into(), value));
             let report = Report { step, score, reward: None, metrics: metrics.collect(), applied };
             let Some(values) = steer(report, &mut trainer)? else { break };
-            (settings, applied) = self.settings_for(&values)?;
+            (settings, applied) = course.settings_for(&values)?;
             trainer.apply(&settings)?;
-            let until = (u128::from(self.steps) * u128::from(index + 1))
-                .div_ceil(self.reports.into()) as u64;
+            let until = (u128::from(course.steps) * u128::from(index + 1))
+                .div_ceil(course.reports.into()) as u64;
             while trainer.steps() < until {
                 if is_interrupted() {
                     return Err(Error::Interrupted.into());
