@@ -9,6 +9,7 @@ use dacd_search::explain::{Examination, Profile, Surface};
 use dacd_study::Direction;
 use plotters::prelude::*;
 
+use self::panels::Scales;
 use crate::colours::{MUTED, category};
 use crate::dots::joined;
 use crate::text::{SMALL, font, shorten};
@@ -28,13 +29,14 @@ const NOTE: u32 = 20;
 /// Every figure that there is data for, in the order to read them. Each has a name of its own.
 pub fn explanation(examination: &Examination) -> Vec<Figure> {
     let (e, mut figures) = (examination, Vec::new());
+    let scales = &Scales::of(e);
     let profiles = &e.profiles[..e.profiles.len().min(MOST_SHOWN)];
     if !profiles.is_empty() && !e.scores.is_empty() {
         figures.extend([rankings::importance(e), rankings::beeswarm(e), panels::held_out(e)]);
         let title = "Each run's SHAP value, coloured by the parameter that interacts most";
         figures.extend(sheets(e, ("dependence", title), profiles, |area, profile| {
             let partner = profile.partner.as_ref().and_then(|name| e.profile(name));
-            panels::dependence(area, e, profile, partner)
+            panels::dependence(area, (e, scales), profile, partner)
         }));
         let title = "The expected score along each parameter, with the range of the five forests";
         figures.extend(sheets(e, ("partial-dependence", title), profiles, |area, profile| {
@@ -47,9 +49,10 @@ pub fn explanation(examination: &Examination) -> Vec<Figure> {
     figures.extend(matrices::correlations(e));
     let (asked, strongest): (Vec<_>, Vec<_>) = e.surfaces.iter().partition(|s| s.asked);
     let title = "The expected score over the strongest pairs, with the runs as dots";
-    figures
-        .extend(sheets(e, ("surfaces", title), &strongest, |area, s| panels::surface(area, e, s)));
-    figures.extend(asked.iter().zip(1..).filter_map(|(surface, number)| pair(e, surface, number)));
+    figures.extend(sheets(e, ("surfaces", title), &strongest, |area, s| {
+        panels::surface(area, (e, scales), s)
+    }));
+    figures.extend(asked.iter().zip(1..).filter_map(|(s, number)| pair(e, scales, s, number)));
     figures.into_iter().map(|figure| Figure { svg: joined(&figure.svg), ..figure }).collect()
 }
 
@@ -70,7 +73,7 @@ fn histograms(e: &Examination, profiles: &[Profile]) -> Vec<Figure> {
 }
 
 /// A pair that was asked for: dependence, interaction and surface.
-fn pair(e: &Examination, surface: &Surface, number: usize) -> Option<Figure> {
+fn pair(e: &Examination, scales: &Scales, surface: &Surface, number: usize) -> Option<Figure> {
     let [a, b] = &surface.names;
     let (first, second) = (e.profile(a)?, e.profile(b)?);
     let title = format!("{a} and {b}: SHAP dependence, the expected score, and their interaction");
@@ -79,8 +82,8 @@ fn pair(e: &Examination, surface: &Surface, number: usize) -> Option<Figure> {
     let name = format!("pair-{number}-{a:.40}-{b:.40}");
     Some(modelled(e, (&name, &title), sheet_size(parts.len()), |area| {
         in_panels(area, parts, |area, part| match part {
-            0 => panels::dependence(area, e, first, Some(second)),
-            1 => panels::surface(area, e, surface),
+            0 => panels::dependence(area, (e, scales), first, Some(second)),
+            1 => panels::surface(area, (e, scales), surface),
             _ => panels::interaction(area, surface, [first, second]),
         })
     }))
@@ -149,6 +152,11 @@ fn axis(profile: &Profile) -> Axis {
     } else {
         Axis::choices(&dimension.name, &dimension.choices)
     }
+}
+
+/// `width` or `length`, if a dimension is only that part of a list.
+fn list_part(Profile { dimension, .. }: &Profile) -> Option<&str> {
+    dimension.name.strip_prefix(&dimension.parameter)?.strip_prefix(" (")?.strip_suffix(')')
 }
 
 /// A label for scores or their changes, which says so if lower is better.

@@ -4,9 +4,40 @@ use dacd_search::explain::{Examination, Histogram, Partial, Profile, Surface};
 use dacd_study::readable;
 use plotters::prelude::*;
 
-use super::{axis, directed, modelled, rule, signed, thinned};
+use super::{axis, directed, list_part, modelled, rule, signed, thinned};
 use crate::colours::{MUTED, category, legible_on, shade, viridis};
+use crate::text::{SMALL, centred};
 use crate::{Area, Axis, Drawn, Figure, colour_bar, frame, heading};
+
+/// How the scores that the forests learn differ from those that the runs gave.
+const LEVELLED: [&str; 2] = [
+    "Scores are levelled across any instances or pooled studies.",
+    "A failed or catastrophic run counts as about the worst.",
+];
+
+/// The scales that all panels of a kind share, so that what does not matter looks flat.
+pub(super) struct Scales {
+    /// The least and the greatest SHAP value.
+    effects: [f64; 2],
+    /// The same of the expected scores that colour a surface.
+    scores: [f64; 2],
+}
+
+impl Scales {
+    pub fn of(e: &Examination) -> Self {
+        let surfaces = e.surfaces.iter().flat_map(|surface| &surface.score);
+        // The strongest parameter may be in none of the pairs.
+        let lines = e.profiles.iter().flat_map(|profile| &profile.partial).map(|line| &line.score);
+        Self {
+            effects: ends(e.shap.values().flatten().chain(&[0.0])),
+            scores: ends(surfaces.chain(lines).flatten()),
+        }
+    }
+}
+
+fn ends<'a>(numbers: impl Iterator<Item = &'a f64>) -> [f64; 2] {
+    numbers.fold([f64::MAX, f64::MIN], |[low, high], &n| [low.min(n), high.max(n)])
+}
 
 pub(super) fn histogram(area: &Area, profile: &Profile) -> Drawn {
     let Histogram { edges, all, best, skew, skew_of_all } = &profile.histogram;
@@ -34,7 +65,7 @@ pub(super) fn histogram(area: &Area, profile: &Profile) -> Drawn {
 
 pub(super) fn dependence(
     area: &Area,
-    e: &Examination,
+    (e, scales): (&Examination, &Scales),
     profile: &Profile,
     partner: Option<&Profile>,
 ) -> Drawn {
@@ -42,18 +73,24 @@ pub(super) fn dependence(
     let dots = effects.filter_map(|(run, (&effect, &value))| {
         Some((value?, effect, partner.and_then(|partner| partner.values[run])))
     });
-    scatter(area, (profile, &directed(e, "SHAP value"), partner), &thinned(dots))
+    let label = match list_part(profile) {
+        Some(_) => "SHAP of the whole list".into(),
+        None => directed(e, "SHAP value"),
+    };
+    scatter(area, (profile, Axis::spanning(&label, scales.effects), partner), &thinned(dots))
 }
 
 pub(super) fn interaction(area: &Area, surface: &Surface, [first, second]: [&Profile; 2]) -> Drawn {
     let dots = surface.interaction.iter().map(|&[x, other, effect]| (x, effect, Some(other)));
-    scatter(area, (first, "SHAP interaction value", Some(second)), &thinned(dots))
+    let dots = thinned(dots);
+    let y = Axis::spanning("SHAP interaction value", dots.iter().map(|dot| dot.1).chain([0.0]));
+    scatter(area, (first, y, Some(second)), &dots)
 }
 
 /// Effects along a dimension, coloured by another; grey where a run lacks that.
 fn scatter(
     area: &Area,
-    (profile, label, partner): (&Profile, &str, Option<&Profile>),
+    (profile, y, partner): (&Profile, Axis, Option<&Profile>),
     dots: &[(f64, f64, Option<f64>)],
 ) -> Drawn {
     let shades = partner.map(axis);
@@ -63,8 +100,8 @@ fn scatter(
         _ => shade(unit),
     };
     let area = shades.as_ref().map_or(Ok(area.clone()), |bar| colour_bar(area, bar, palette))?;
-    let (x, y) = (axis(profile).padded(), dots.iter().map(|dot| dot.1).chain([0.0]));
-    let mut chart = frame(&area, x.clone(), Axis::spanning(label, y))?;
+    let x = axis(profile).padded();
+    let mut chart = frame(&area, x.clone(), y)?;
     rule(&mut chart, x.ends().map(|end| (end, 0.0)))?;
     let colour = |other: Option<f64>| match &shades {
         Some(shades) => other.map_or(MUTED, |other| palette(shades.unit(other))),
@@ -105,13 +142,15 @@ pub(super) fn partial(area: &Area, e: &Examination, profile: &Profile, among: &[
     Ok(())
 }
 
-pub(super) fn surface(area: &Area, e: &Examination, surface: &Surface) -> Drawn {
+pub(super) fn surface(
+    area: &Area,
+    (e, scales): (&Examination, &Scales),
+    surface: &Surface,
+) -> Drawn {
     let [Some(first), Some(second)] = surface.names.each_ref().map(|name| e.profile(name)) else {
         return Ok(());
     };
-    let scores = || surface.score.iter().flatten().copied();
-    let ends = [scores().fold(f64::MAX, f64::min), scores().fold(f64::MIN, f64::max)];
-    let shades = Axis::between(&directed(e, "score"), ends);
+    let shades = Axis::between(&directed(e, "score"), scales.scores);
     let area = colour_bar(area, &shades, viridis)?;
     let mut chart = frame(&area, axis(first), axis(second))?;
     let [xs, ys] = &surface.edges;
@@ -133,10 +172,14 @@ pub(super) fn surface(area: &Area, e: &Examination, surface: &Surface) -> Drawn 
 
 pub(super) fn held_out(e: &Examination) -> Figure {
     let title = "Each run's score, and what a forest that never saw the run predicts";
-    modelled(e, ("held-out", title), (420, 400), |area| {
+    modelled(e, ("held-out", title), (420, 432), |area| {
+        let (area, foot) = area.split_vertically(400);
+        for (line, y) in LEVELLED.iter().zip([6, 20]) {
+            foot.draw_text(line, &centred(SMALL), (210, y))?;
+        }
         let mse = e.explanation.test_mse.map(|mse| format!("test MSE {}", readable(mse)));
         let r2 = e.explanation.test_r2.map(|r2| format!(", R² {}", signed(r2).replace('+', "")));
-        let area = heading(area, &(mse.unwrap_or_default() + &r2.unwrap_or_default()))?;
+        let area = heading(&area, &(mse.unwrap_or_default() + &r2.unwrap_or_default()))?;
         let both = || e.scores.iter().chain(&e.predictions).copied();
         let (x, y) = (
             Axis::spanning(&directed(e, "score"), both()),

@@ -3,7 +3,7 @@
 use dacd_search::explain::{Examination, Profile};
 use plotters::prelude::*;
 
-use super::{MOST_SHOWN, directed, modelled, rule, thinned};
+use super::{MOST_SHOWN, directed, list_part, modelled, rule, thinned};
 use crate::colours::{INK, MUTED, category, shade, viridis};
 use crate::{Area, Axis, Chart, Drawn, Figure, colour_bar, frame};
 
@@ -94,7 +94,7 @@ pub(super) fn beeswarm(e: &Examination) -> Figure {
         let area = colour_bar(area, &Axis::choices("value", levels), viridis)?;
         let effects = swarms.iter().flatten().map(|(effect, _)| *effect).chain([0.0]);
         let x = Axis::spanning(&directed(e, "SHAP value: change in the score"), effects);
-        let y = Axis::choices("", profiles.iter().map(|profile| &profile.dimension.name));
+        let y = Axis::choices("", profiles.iter().map(|profile| row_name(profile)));
         let mut chart = frame(&area, x.clone(), y)?;
         rule(&mut chart, [(0.0, -0.5), (0.0, profiles.len() as f64)])?;
         for (swarm, row) in swarms.iter().zip(0..) {
@@ -105,6 +105,12 @@ pub(super) fn beeswarm(e: &Examination) -> Figure {
         }
         Ok(())
     })
+}
+
+/// A list's row has the SHAP values of the whole list, and only its colours are those of one part.
+fn row_name(profile: &Profile) -> String {
+    let colour = list_part(profile).map(|part| format!(" (colour: {part})"));
+    profile.dimension.parameter.clone() + &colour.unwrap_or_default()
 }
 
 /// Offsets from -1 to 1 that pile dots up on both sides of a line, where they lie close together.
