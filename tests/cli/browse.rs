@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::Stdio;
 
-use dacd_client::{Client, Declaration, Report};
+use dacd_client::{Checkpoint, Client, Declaration, Direction, LearnerName, Report, Spec};
 use rustix::process::Signal;
 use serde_json::Value;
 
@@ -135,6 +135,51 @@ fn the_json_sources_agree_with_the_commands() {
         assert!(response.status == status && response.body.contains(cause), "{view}");
     }
     assert!(lab.error("dashboard t").contains("\"t\"") && lab.error("report t").contains("\"t\""));
+}
+
+#[test]
+fn a_populations_generations_are_shown_together_and_for_each_member() {
+    let lab = Lab::new();
+    let _daemon = lab.serve();
+    let spec = Spec {
+        steps: Some(4),
+        generations: 4,
+        learner: LearnerName::Pbt,
+        direction: Direction::Minimize,
+        ..Spec::new("s", 30).with("x", Declaration::float(0.0, 1.0).dynamic())
+    };
+    let study = lab.client().study(&spec).unwrap();
+    // Later runs do worse, so the first member leads and later ones load.
+    let (mut members, mut loads) = (Vec::new(), Vec::new());
+    for mut run in study.iter().map(Result::unwrap) {
+        let id = run.id().0;
+        members.extend(run.is_member().then_some(id));
+        for step in 0..4 {
+            run.report(Report::at(step).score((id * 10) as f64 + step as f64)).unwrap();
+            if let Some(checkpoint) = run.checkpoint() {
+                loads.extend(matches!(checkpoint, Checkpoint::Load(_)).then_some((id, step)));
+                run.checkpointed().unwrap();
+            }
+        }
+        run.finish(id as f64).unwrap();
+    }
+    let site = Site::of(&lab);
+    let generations = &site.json("schedule.json?study=s")["generations"];
+    assert_eq!(generations.as_array().unwrap().len(), 3);
+    let (first, last) = (members[0], members[members.len() - 1]);
+    for (shown, step) in generations.as_array().unwrap().iter().zip(1u64..) {
+        assert!(shown["number"] == step && shown["members"] == members.len(), "{shown}");
+        assert_eq!(shown["best_run"], first);
+        assert_eq!(shown["best_score"], (first * 10) as f64 + step as f64);
+        assert_eq!(shown["median_score"], ((first + last) * 5) as f64 + step as f64);
+        assert_eq!(shown["loaded"], loads.iter().filter(|load| load.1 == step).count());
+    }
+    let page = site.get("schedule?study=s").body;
+    assert!(page.contains("<h2>The population") && page.contains("The winning lineage"));
+    let page = site.get(&format!("run?study=s&run={}", loads[0].0)).body;
+    let own = loads.iter().filter(|load| load.0 == loads[0].0);
+    assert_eq!(page.matches("loaded from ").count(), own.count());
+    assert!(!site.get("run?study=s&run=0").body.contains("Its generations"));
 }
 
 #[test]

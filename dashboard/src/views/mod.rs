@@ -2,6 +2,7 @@
 
 pub mod explain;
 pub mod overview;
+mod population;
 pub mod run;
 pub mod runs;
 pub mod schedule;

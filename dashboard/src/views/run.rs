@@ -12,6 +12,7 @@ use dacd_study::{
 use maud::{Markup, html};
 use serde::Serialize;
 
+use super::population::member;
 use super::{OfStudy, headings, pending, table};
 use crate::charts::{Plot, card, in_words, snug, stairs};
 use crate::source::{each, inside};
@@ -217,6 +218,7 @@ impl OfStudy for OneRun {
                 }
             }
             section { h2 { "Its values" } (self.values(study, length)) }
+            section { (member(visit, study, run)) }
         }
     }
 }

@@ -11,6 +11,7 @@ use dacd_study::{
 use maud::{Markup, html};
 use serde::Serialize;
 
+use super::population::{Standing, lineage, population, standings};
 use super::what_if::WhatIf;
 use super::{OfStudy, answer, headings, pending, table};
 use crate::address::Address;
@@ -31,6 +32,7 @@ const INTERVALS: u64 = 40;
 pub(crate) struct Schedules {
     #[serde(flatten)]
     found: Option<Arc<Found>>,
+    generations: Vec<Standing>,
     #[serde(skip)]
     summary: Option<Arc<Summary>>,
 }
@@ -132,10 +134,14 @@ impl OfStudy for Schedules {
             select.run.filter(|&id| study.run(id).is_ok_and(|run| !run.state.has_ended()));
         let reports = training.map(|_| visit.stamp.reports);
         let basis = study.basis((study.settled(|_| true), study.overview.phase as u8, reports));
+        let generations = match select.run {
+            Some(_) => Vec::new(),
+            None => standings(study, select.instance.as_deref()),
+        };
         let (what, own) = (format!("{select:?}"), study.clone());
         let found = visit
             .analysis(study, (&what, basis), move |source| Found::read(source, &own, &select))?;
-        Ok(Self { found, summary: visit.summary(study)? })
+        Ok(Self { found, generations, summary: visit.summary(study)? })
     }
 
     fn draw(&self, visit: &Visit, study: &Snapshot) -> Markup {
@@ -146,6 +152,7 @@ impl OfStudy for Schedules {
                 Some(found) if found.schedule.parameters.is_empty() => p.empty { (absence(study)) },
                 Some(found) => (self.draw_found(found, visit, study)),
             }
+            section { (population(visit, &self.generations)) }
         }
     }
 }
@@ -209,7 +216,7 @@ impl Schedules {
                     }
                 }
             }
-            p.note { (origin(visit, schedule)) }
+            p.note { (origin(visit, schedule)) (lineage(visit, &schedule.lineage)) }
             .charts {
                 @for group in groups(&study.history.space, schedule) { (course::schedule(schedule, &group, fixed)) }
                 (course::scores(arms, "Medians, with 10–90% of runs."))
