@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use dacd_client::{Client, Config, Error, Phase, RunRecord, Spec, Stage, Study, Summary};
-use dacd_study::{Estimate, History, Winner};
+use dacd_study::{Estimate, History, Seeds, Winner};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -54,12 +54,15 @@ impl Record {
     pub(super) fn read(client: &Client, study: &Study) -> Result<Self, Error> {
         let (summary, runs) = (study.summary()?, study.runs()?);
         let tuning = |run: &&RunRecord| run.phase != Phase::Confirm;
+        let seeds = Seeds::among(&runs);
         let mut tuning_seeds: BTreeSet<_> =
-            runs.iter().filter(tuning).map(|run| run.seed).collect();
+            runs.iter().filter(tuning).filter_map(|run| seeds.of(run)).collect();
         let (mut earlier, mut seen) = (summary.spec.start_from.clone(), BTreeSet::new());
         while let Some(name) = earlier.filter(|name| seen.insert(name.clone())) {
             let study = client.join(&name)?;
-            tuning_seeds.extend(study.runs()?.iter().map(|run| run.seed));
+            let runs = study.runs()?;
+            let seeds = Seeds::among(&runs);
+            tuning_seeds.extend(runs.iter().filter_map(|run| seeds.of(run)));
             earlier = study.terms()?.spec.start_from;
         }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use dacd_client::{Overview, Proposal, RunRecord, Value, Version};
-use dacd_study::{BoundChange, readable};
+use dacd_study::{BoundChange, Seeds, readable};
 
 use super::Column::{Number, Prose, Text};
 use super::{alike, cause_line, table};
@@ -71,8 +71,10 @@ pub fn runs(runs: &[RunRecord]) -> String {
     }
     let names: BTreeSet<&str> =
         runs.iter().flat_map(|run| run.config.keys()).map(String::as_str).collect();
-    let mut columns =
-        vec![Number("id"), Text("state"), Text("phase"), Number("seed"), Number("score")];
+    let seeds = Seeds::among(runs);
+    let has_seeds = runs.iter().any(|run| seeds.of(run).is_some());
+    let mut columns = vec![Number("id"), Text("state"), Text("phase")];
+    columns.extend(has_seeds.then_some(Number("seed")).into_iter().chain([Number("score")]));
     let has_instances = runs.iter().any(|run| run.instance.is_some());
     columns.extend(has_instances.then_some(Text("instance")));
     columns.extend(names.iter().map(|name| Number(name)).chain([Text("note")]));
@@ -87,12 +89,8 @@ pub fn runs(runs: &[RunRecord]) -> String {
         high
     });
     let row = |run: &RunRecord| {
-        let mut cells = vec![
-            run.id.to_string(),
-            run.state.to_string(),
-            run.phase.to_string(),
-            run.seed.to_string(),
-        ];
+        let mut cells = vec![run.id.to_string(), run.state.to_string(), run.phase.to_string()];
+        cells.extend(has_seeds.then(|| seeds.of(run).map(|s| s.to_string()).unwrap_or_default()));
         cells.push(run.score.map(&score).unwrap_or_default());
         cells.extend(has_instances.then(|| run.instance.clone().unwrap_or_default()));
         cells.extend(

@@ -7,6 +7,10 @@ use crate::lab::{Lab, count, unit_spec};
 
 const FILES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/transfer/tests/files");
 
+fn parsed(line: &str) -> serde_json::Value {
+    serde_json::from_str(line).unwrap()
+}
+
 #[test]
 fn a_history_is_imported_once_through_whichever_file_and_a_bad_one_changes_nothing() {
     let lab = Lab::new();
@@ -121,6 +125,44 @@ fn an_export_imports_back_with_every_run() {
         expected.iter().all(|run| copy.reports(run.id).unwrap() == study.reports(run.id).unwrap())
     );
     assert_eq!(lab.text("export s"), std::fs::read_to_string(lab.path("all.csv")).unwrap());
+}
+
+#[test]
+fn runs_that_were_imported_with_no_seed_show_none() {
+    let lab = Lab::new();
+    lab.write("none.csv", "x,reward\n0.1,1\n0.2,2\n");
+    lab.write("some.csv", "x,seed,reward\n0.1,0,1\n0.2,1,2\n");
+    for (name, seeds) in [("none", [None, None]), ("some", [Some(0), Some(1)])] {
+        lab.text(&format!(
+            "import {name}.csv --study {name} --objective reward --direction maximize"
+        ));
+        let has_seeds = seeds[0].is_some();
+        assert_eq!(lab.text(&format!("runs {name}")).contains("seed"), has_seeds);
+        lab.text(&format!("report {name}"));
+        let report = std::fs::read_to_string(lab.path(&format!("{name}.html"))).unwrap();
+        let shown = ["data-key=\"seed\"", "<span>seed 0"].map(|text| report.contains(text));
+        assert_eq!(shown, [has_seeds; 2]);
+        let compared = &lab.json(&format!("compare {name}"))["entries"][0]["studies"][0];
+        assert_eq!(compared["tuning_seeds"], json!(Vec::from_iter(seeds.iter().flatten())));
+
+        let [table, lines] = ["csv", "jsonl"].map(|format| {
+            let export = lab.text(&format!("export {name} --format {format}"));
+            lab.write("export", &export);
+            assert_eq!(lab.json(&format!("import export --study {name}"))["added"], 0);
+            export
+        });
+        let cells = table.lines().skip(1).map(|row| row.split(',').nth(3).unwrap().parse().ok());
+        assert_eq!(cells.collect::<Vec<_>>(), seeds);
+        let fields = lines.lines().skip(1).map(|line| parsed(line)["run"]["seed"].as_u64());
+        assert_eq!(fields.collect::<Vec<_>>(), seeds);
+    }
+    lab.text("extend none 1");
+    let run = Client::local(lab.data()).unwrap().join("none").unwrap().start().unwrap().unwrap();
+    let seed = run.seed().to_string();
+    run.finish(1.5).unwrap();
+    let table = lab.text("runs none");
+    let rows: Vec<Vec<_>> = table.lines().map(|row| row.split_whitespace().collect()).collect();
+    assert!(rows[1].len() == 5 && rows[3][3] == seed, "{table}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use dacd_study::{Invalid, PastRun, Run, RunState, Spec};
+use dacd_study::{Invalid, PastRun, Run, RunState, Seeds, Spec};
 use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 
@@ -54,7 +54,9 @@ pub fn to_csv(spec: &Spec, runs: &[Run]) -> Result<Vec<u8>, Invalid> {
         .write_record(header.chain(LAST.map(String::from)).chain([SPEC.into()]))
         .map_err(invalid)?;
     let mut spec = Some(json!(spec).to_string());
-    for run in runs.iter().map(|run| json!(run)) {
+    let seeds = Seeds::among(runs);
+    for (mut run, seed) in runs.iter().map(|run| (json!(run), seeds.of(run))) {
+        run["seed"] = seed.into();
         let own = |key: &str| {
             if run[key].is_null() || run[key] == json!({}) {
                 String::new()
@@ -90,8 +92,10 @@ pub fn from_table(table: &Table, hints: &Hints) -> Result<Found, Invalid> {
 
 /// A line for the spec, and then one for each run with its reports.
 pub fn to_json_lines(spec: &Spec, runs: &[PastRun]) -> Vec<u8> {
+    let seeds = Seeds::among(runs.iter().map(|past| &past.run));
     let lines = runs.iter().map(|past| {
         let mut line = json!(past);
+        line["run"]["seed"] = seeds.of(&past.run).into();
         // JSON has no NaN, and a metric must be a number.
         for (exchange, json) in
             past.reports.iter().zip(line["reports"].as_array_mut().into_iter().flatten())
@@ -117,6 +121,10 @@ pub fn from_json_lines(mut lines: Vec<(usize, Json)>, hints: &Hints) -> Result<F
 }
 
 fn past_run(mut json: Json) -> Result<PastRun, Invalid> {
+    let run = json.get_mut("run").and_then(Json::as_object_mut);
+    if let Some(run) = run.filter(|run| run.get("seed").is_none_or(Json::is_null)) {
+        run.insert("seed".into(), 0.into());
+    }
     let mut odd = Vec::new();
     let reports = json.get_mut("reports").and_then(Json::as_array_mut).into_iter().flatten();
     for (index, metrics) in reports

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use dacd_figures::Axis;
 use dacd_protocol::{Page, Request};
 use dacd_study::{
-    Config, Exchange, Invalid, Parameter, Report, Run, RunId, Value, counted, grouped, limits,
-    readable,
+    Config, Exchange, Invalid, Parameter, Report, Run, RunId, Seeds, Value, counted, grouped,
+    limits, readable,
 };
 use maud::{Markup, html};
 use serde::Serialize;
@@ -194,7 +194,7 @@ impl OfStudy for OneRun {
                     span { "step " (grouped(step)) @if let Some(length) = length { " of " (grouped(length)) } }
                 }
                 @if let Some(ended) = run.ended { span { "took " (duration(ended - run.started)) } }
-                span { "seed " (run.seed) }
+                @if let Some(seed) = Seeds::among(study.all_runs()).of(run) { span { "seed " (seed) } }
                 @if let Some(instance) = &run.instance { span { "instance " (instance) } }
                 @if let Some(policy) = run.policy {
                     a href=(visit.link(visit.to("schedule").with("run", run.id))) { "policy version " (policy) }

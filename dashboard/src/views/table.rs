@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use dacd_study::{Run, Value, readable};
+use dacd_study::{Run, Seeds, Value, readable};
 use maud::{Markup, html};
 
 use crate::Snapshot;
@@ -14,6 +14,7 @@ pub(super) enum Column<'a> {
     /// One that every study has: its name, and how to read it from a run.
     Own(&'static str, fn(&Run) -> Option<Cell>),
     Parameter(&'a str),
+    Seed(Seeds),
 }
 
 /// Numbers sort before text.
@@ -41,11 +42,11 @@ pub(super) fn columns(study: &Snapshot) -> Vec<Column<'_>> {
         Own("policy", |run| run.policy.map(|policy| Number(policy.0 as f64))),
         Own("cause", |run| run.cause.as_deref().map(gist).and_then(text)),
     ];
-    columns
-        .extend(optional.into_iter().filter(|c| study.all_runs().any(|run| c.cell(run).is_some())));
+    let is_used = |column: &Column| study.all_runs().any(|run| column.cell(run).is_some());
+    columns.extend(optional.into_iter().filter(is_used));
     columns.extend(study.history.space.parameters().keys().map(|name| Column::Parameter(name)));
     columns.push(Own("seconds", |run| Some(Number(run.ended? - run.started))));
-    columns.push(Own("seed", |run| Some(Number(run.seed as f64))));
+    columns.extend(Some(Column::Seed(Seeds::among(study.all_runs()))).filter(is_used));
     columns
 }
 
@@ -54,14 +55,15 @@ impl Column<'_> {
         match self {
             Self::Own(name, _) => name,
             Self::Parameter(name) => name,
+            Self::Seed(_) => "seed",
         }
     }
 
     /// Its name in an address. A parameter may be called `score` too.
     pub fn key(&self) -> String {
         match self {
-            Self::Own(name, _) => name.to_string(),
             Self::Parameter(name) => format!("config.{name}"),
+            _ => self.label().into(),
         }
     }
 
@@ -70,13 +72,14 @@ impl Column<'_> {
         match self {
             Self::Own(_, read) => read(run),
             Self::Parameter(name) => run.config.get(*name).and_then(of),
+            Self::Seed(seeds) => seeds.of(run).map(|seed| Cell::Number(seed as f64)),
         }
     }
 
     pub fn text(&self, run: &Run) -> String {
         match self.cell(run) {
             // Seeds are to be copied, so they keep all their digits.
-            Some(Cell::Number(_)) if matches!(self, Self::Own("seed", _)) => run.seed.to_string(),
+            Some(Cell::Number(_)) if matches!(self, Self::Seed(_)) => run.seed.to_string(),
             // The best scores often agree in four digits, and a report sorts by what it shows.
             Some(Cell::Number(score)) if matches!(self, Self::Own("score", _)) => {
                 let rounded = format!("{score:.5e}").parse().unwrap_or(score);
