@@ -174,7 +174,17 @@ impl Common {
         Ok(named.map_or_else(Place::find, Ok)?)
     }
 
-    /// The same, without turning a mistyped folder into an empty history.
+    /// Says which daemon or folder was used, unless the command line did.
+    pub fn where_it_looked(&self) -> Option<String> {
+        let is_named = self.endpoint.is_some() || self.data.is_some();
+        let place = match self.place().ok().filter(|_| !is_named)? {
+            Place::Daemon(endpoint) => format!("Asked the daemon at {endpoint}"),
+            Place::Folder(folder) => format!("Looked in the data folder {}", folder.display()),
+        };
+        Some(format!("{place}. To look elsewhere, give --data FOLDER or --endpoint ENDPOINT."))
+    }
+
+    /// The place, without turning a mistyped folder into an empty history.
     pub fn existing_place(&self) -> Result<Place> {
         if let Some(folder) = &self.data {
             ensure!(folder.is_dir(), "there is no data folder {}", folder.display());

@@ -6,7 +6,10 @@ use crate::cli::Common;
 use crate::text;
 
 pub fn studies(common: &Common) -> Result<()> {
-    common.print(&common.connect()?.studies()?, |studies| text::studies(studies))
+    common.print(&common.connect()?.studies()?, |studies| {
+        let note = studies.is_empty().then(|| common.where_it_looked()).flatten();
+        format!("{}\n{}", text::studies(studies), note.unwrap_or_default())
+    })
 }
 
 pub fn show(common: &Common, study: &str) -> Result<()> {

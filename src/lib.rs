@@ -28,10 +28,11 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 use clap::Parser;
+use dacd_client::RefusalKind;
 
 pub use dacd_search::explain::Options as ExplainOptions;
 
-use crate::cli::{Cli, Command};
+use crate::cli::{Cli, Command, Common};
 pub use crate::compare::{Comparison, compare_studies};
 pub use crate::explain::{Explained, explain_studies};
 pub use crate::train::{Course, State, Trained};
@@ -53,7 +54,8 @@ pub fn main(program: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
     let mut arguments = arguments.into_iter();
     cli.common.invoked_as = arguments.next().unwrap_or_default();
     cli.common.arguments = arguments.collect();
-    match run(cli) {
+    let Cli { command, common } = cli;
+    match run(command, &common) {
         Ok(()) => 0,
         Err(error) if matches!(error.downcast_ref(), Some(dacd_client::Error::Interrupted)) => {
             INTERRUPTED
@@ -61,41 +63,47 @@ pub fn main(program: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
         Err(ref error) if let Some(&Exit(code)) = error.downcast_ref() => code,
         Err(error) => {
             eprintln!("error: {error:#}");
+            if let Some(dacd_client::Error::Refused(refusal)) = error.downcast_ref()
+                && refusal.kind == RefusalKind::NotFound
+                && let Some(note) = common.where_it_looked()
+            {
+                eprintln!("{note}");
+            }
             1
         }
     }
 }
 
-fn run(Cli { command, common }: Cli) -> Result<()> {
+fn run(command: Command, common: &Common) -> Result<()> {
     if !matches!(command, Command::Serve(_)) {
         start_logging()?;
     }
     match command {
-        Command::Demo(arguments) => demo::demo(&common, &arguments),
-        Command::Serve(arguments) => service::serve(&common, arguments),
-        Command::Service { action } => service::service(&common, action),
-        Command::Upkeep(command) => upkeep::upkeep(&common, command),
-        Command::Operate(command) => operate::operate(&common, command),
+        Command::Demo(arguments) => demo::demo(common, &arguments),
+        Command::Serve(arguments) => service::serve(common, arguments),
+        Command::Service { action } => service::service(common, action),
+        Command::Upkeep(command) => upkeep::upkeep(common, command),
+        Command::Operate(command) => operate::operate(common, command),
         Command::Completions { shell } => manual::completions(shell),
         Command::Man { out } => manual::man(out.as_deref()),
-        Command::Keys { action } => keys::keys(&common, action),
-        Command::Train(arguments) => train::train(&common, &arguments),
-        Command::Run(arguments) => run::run(&common, &arguments),
-        Command::Create(arguments) => create::create(&common, arguments),
-        Command::Studies => inspect::studies(&common),
-        Command::Show { study } => inspect::show(&common, &study),
-        Command::Runs { study, deployed } => inspect::runs(&common, &study, deployed),
-        Command::Explain(arguments) => explain::explain(&common, arguments),
-        Command::Compare(arguments) => compare::compare(&common, arguments),
-        Command::Browse(command) => browse::browse(&common, command),
-        Command::Refine(arguments) => refine::refine(&common, arguments),
-        Command::Schedule(arguments) => policies::schedule(&common, arguments),
+        Command::Keys { action } => keys::keys(common, action),
+        Command::Train(arguments) => train::train(common, &arguments),
+        Command::Run(arguments) => run::run(common, &arguments),
+        Command::Create(arguments) => create::create(common, arguments),
+        Command::Studies => inspect::studies(common),
+        Command::Show { study } => inspect::show(common, &study),
+        Command::Runs { study, deployed } => inspect::runs(common, &study, deployed),
+        Command::Explain(arguments) => explain::explain(common, arguments),
+        Command::Compare(arguments) => compare::compare(common, arguments),
+        Command::Browse(command) => browse::browse(common, command),
+        Command::Refine(arguments) => refine::refine(common, arguments),
+        Command::Schedule(arguments) => policies::schedule(common, arguments),
         Command::Policy { study, out, version } => {
-            policies::policy(&common, &study, out.as_deref(), version)
+            policies::policy(common, &study, out.as_deref(), version)
         }
-        Command::Import(arguments) => transfer::import(&common, arguments),
-        Command::Export(arguments) => transfer::export(&common, arguments),
-        Command::Flush => inspect::flush(&common),
+        Command::Import(arguments) => transfer::import(common, arguments),
+        Command::Export(arguments) => transfer::export(common, arguments),
+        Command::Flush => inspect::flush(common),
     }
 }
 

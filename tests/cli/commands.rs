@@ -114,6 +114,24 @@ fn the_endpoint_the_environment_and_the_folder_reach_the_same_daemon() {
 }
 
 #[test]
+fn a_missing_study_is_reported_with_the_place_that_was_searched() {
+    let lab = Lab::new();
+    let folder = format!("Looked in the data folder {}.", lab.data().display());
+    assert!(lab.text("studies").contains(&folder));
+    for command in
+        ["show", "runs", "explain", "compare", "refine", "schedule", "policy", "export", "report"]
+    {
+        let error = lab.error(&format!("{command} t"));
+        assert!(error.contains("no study \"t\"") && error.contains(&folder), "{command}: {error}");
+    }
+    assert!(!lab.error("show t --data data/dacd").contains("Looked in"));
+    let _daemon = lab.serve();
+    let asked = lab.command("show t").env("DACD_ENDPOINT", lab.endpoint()).output().unwrap();
+    let error = String::from_utf8(asked.stderr).unwrap();
+    assert!(error.contains(&format!("Asked the daemon at {}.", lab.endpoint())), "{error}");
+}
+
+#[test]
 fn mistakes_are_named() {
     let lab = Lab::new();
     lab.write("good.toml", "name = 's'\nruns = 9\nspace.x = { low = 0, high = 1 }");
