@@ -69,7 +69,7 @@ pub enum Command {
     },
     /// Add the history of another tuner, or any table of runs, to a study
     Import(crate::transfer::Import),
-    /// Write a study's runs as CSV, or with their reports as JSON lines
+    /// Write a study's runs as CSV, or with their reports and its results as JSON lines
     Export(crate::transfer::Export),
     #[command(flatten)]
     Operate(crate::operate::Command),

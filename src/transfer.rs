@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use dacd_client::{Client, Direction, Error, PastRun, RunState, Spec, Study};
-use dacd_study::{Space, counted};
+use dacd_study::{Role, Space, counted};
 use dacd_transfer::{Found, Hints};
 use serde::Serialize;
 use serde::de::{Deserialize, IntoDeserializer, value};
@@ -60,7 +60,7 @@ pub struct Export {
 enum Format {
     /// A row for each run
     Csv,
-    /// A line for each run, with its reports
+    /// The study's results, and a line for each run with its reports
     Jsonl,
 }
 
@@ -129,6 +129,21 @@ pub fn import(common: &Common, arguments: Import) -> Result<()> {
     common.print(&imported, |_| format!("{said}\n{}\nNext: {next}", text::space(space, inferred)))
 }
 
+/// What `dacd show` and `dacd policy` say. Policies that were only tried are many and may be large,
+/// so they come without their files.
+fn results(study: &Study) -> Result<serde_json::Value, Error> {
+    let mut policies = Vec::new();
+    for version in study.versions()? {
+        let mut entry = json!(version);
+        if matches!(version.role, Role::Winner | Role::Recommended) {
+            let file = study.policy(Some(version.version))?.1.to_json();
+            entry["file"] = serde_json::from_str(&file).expect("a policy's file is JSON");
+        }
+        policies.push(entry);
+    }
+    Ok(json!({ "summary": study.summary()?, "policies": policies }))
+}
+
 /// A study's runs as CSV, or with `reports` as JSON lines, and how many they are.
 pub fn export_history(study: &Study, reports: bool) -> Result<(Vec<u8>, u64), Error> {
     let (spec, runs) = (study.terms()?.spec, study.runs()?);
@@ -137,7 +152,14 @@ pub fn export_history(study: &Study, reports: bool) -> Result<(Vec<u8>, u64), Er
         return Ok((dacd_transfer::to_csv(&spec, &runs)?, count));
     }
     let whole = runs.into_iter().map(|run| Ok(PastRun { reports: study.reports(run.id)?, run }));
-    Ok((dacd_transfer::to_json_lines(&spec, &whole.collect::<Result<Vec<_>, Error>>()?), count))
+    Ok((
+        dacd_transfer::to_json_lines(
+            &spec,
+            &results(study)?,
+            &whole.collect::<Result<Vec<_>, Error>>()?,
+        ),
+        count,
+    ))
 }
 
 pub fn export(common: &Common, Export { study, out, format }: Export) -> Result<()> {

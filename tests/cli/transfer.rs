@@ -1,6 +1,6 @@
 //! `dacd import` and `dacd export`.
 
-use dacd_client::{Client, Declaration, Phase, Report, RunRecord, Spec};
+use dacd_client::{Client, Declaration, Phase, Policy, Report, RunRecord, Spec};
 use serde_json::json;
 
 use crate::lab::{Lab, count, unit_spec};
@@ -124,6 +124,22 @@ fn an_export_imports_back_with_every_run() {
     assert!(
         expected.iter().all(|run| copy.reports(run.id).unwrap() == study.reports(run.id).unwrap())
     );
+
+    let results = &parsed(lab.text("export s --json").lines().next().unwrap())["results"];
+    assert_eq!(results["summary"], lab.json("show s"));
+    assert!(results["summary"]["confirmation"]["verdict"].is_string());
+    let mut policies = results["policies"].clone();
+    let mut roles = Vec::new();
+    for entry in policies.as_array_mut().unwrap() {
+        if let Some(file) = entry.as_object_mut().unwrap().remove("file") {
+            lab.text(&format!("policy s --version {} --out policy.json", entry["version"]));
+            let own = Policy::load(lab.path("policy.json")).unwrap();
+            assert_eq!(Policy::from_json(&file.to_string()).unwrap().to_json(), own.to_json());
+            roles.push(entry["role"].clone());
+        }
+    }
+    assert!(roles.contains(&json!("winner")) && !roles.contains(&json!("candidate")));
+    assert_eq!(policies, lab.json("policy s"));
     assert_eq!(lab.text("export s"), std::fs::read_to_string(lab.path("all.csv")).unwrap());
 }
 

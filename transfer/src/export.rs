@@ -90,8 +90,9 @@ pub fn from_table(table: &Table, hints: &Hints) -> Result<Found, Invalid> {
     found(&spec, runs, hints)
 }
 
-/// A line for the spec, and then one for each run with its reports.
-pub fn to_json_lines(spec: &Spec, runs: &[PastRun]) -> Vec<u8> {
+/// A line for the spec and the study's results, and then one for each run with its reports. The
+/// results are for people and their scripts: an import passes over them.
+pub fn to_json_lines(spec: &Spec, results: &Json, runs: &[PastRun]) -> Vec<u8> {
     let seeds = Seeds::among(runs.iter().map(|past| &past.run));
     let lines = runs.iter().map(|past| {
         let mut line = json!(past);
@@ -108,7 +109,7 @@ pub fn to_json_lines(spec: &Spec, runs: &[PastRun]) -> Vec<u8> {
         }
         line
     });
-    [json!({ SPEC: spec })]
+    [json!({ SPEC: spec, "results": results })]
         .into_iter()
         .chain(lines)
         .flat_map(|line| format!("{line}\n").into_bytes())

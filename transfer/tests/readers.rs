@@ -257,7 +257,7 @@ proptest! {
         };
         let runs: Vec<_> = values.iter().enumerate().map(past).collect();
         let back = |bytes: &[u8]| read_text(str::from_utf8(bytes).unwrap(), &Hints::default()).unwrap();
-        let lines = back(&to_json_lines(&spec, &runs));
+        let lines = back(&to_json_lines(&spec, &serde_json::json!({ "summary": 1 }), &runs));
         prop_assert_eq!((&lines.spec, &lines.runs), (&spec, &runs));
 
         let runs: Vec<_> = runs.into_iter().map(|past| past.run).collect();
