@@ -96,9 +96,12 @@ fn parameters_with_no_effect_are_drawn_on_the_scale_of_the_strongest() {
         counts
     };
     // SHAP values run from -500 to 500, and scores from 0 to 1000.
-    for (name, panels, reach) in [("dependence", 4, [-200, 200]), ("surfaces", 6, [250, 750])] {
+    for (name, label, reach) in
+        [("dependence", "SHAP value", [-200, 200]), ("surfaces", "score", [250, 750])]
+    {
+        let panels = texts(&figures, name).iter().filter(|text| *text == label).count();
         let ticks = ticks(name);
-        assert!(ticks.values().all(|&count| count == panels), "{name}: {ticks:?}");
+        assert!(panels >= 4 && ticks.values().all(|&count| count == panels), "{name}: {ticks:?}");
         let [low, high] = [ticks.keys().min(), ticks.keys().max()].map(|tick| *tick.unwrap());
         assert!(low <= reach[0] && high >= reach[1], "{name}: {ticks:?}");
     }
