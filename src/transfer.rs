@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use dacd_client::{Client, Direction, Error, PastRun, RunState, Spec, Study};
-use dacd_study::Space;
+use dacd_study::{Role, Space, counted};
 use dacd_transfer::{Found, Hints};
 use serde::Serialize;
 use serde::de::{Deserialize, IntoDeserializer, value};
@@ -60,7 +60,7 @@ pub struct Export {
 enum Format {
     /// A row for each run
     Csv,
-    /// A line for each run, with its reports
+    /// The study's results, and a line for each run with its reports
     Jsonl,
 }
 
@@ -129,15 +129,35 @@ pub fn import(common: &Common, arguments: Import) -> Result<()> {
     common.print(&imported, |_| format!("{said}\n{}\nNext: {next}", text::space(space, inferred)))
 }
 
+/// What `dacd show` and `dacd policy` say. Policies that were only tried are many and may be large,
+/// so they come without their files.
+fn results(study: &Study) -> Result<serde_json::Value, Error> {
+    let mut policies = Vec::new();
+    for version in study.versions()? {
+        let mut entry = json!(version);
+        if matches!(version.role, Role::Winner | Role::Recommended) {
+            let file = study.policy(Some(version.version))?.1.to_json();
+            entry["file"] = serde_json::from_str(&file).expect("a policy's file is JSON");
+        }
+        policies.push(entry);
+    }
+    Ok(json!({ "summary": study.summary()?, "policies": policies }))
+}
+
 /// A study's runs as CSV, or with `reports` as JSON lines, and how many they are.
 pub fn export_history(study: &Study, reports: bool) -> Result<(Vec<u8>, u64), Error> {
     let spec = study.terms()?.spec;
-    if reports {
-        let runs = study.runs_with_reports()?;
-        return Ok((dacd_transfer::to_json_lines(&spec, &runs), runs.len() as u64));
+    if !reports {
+        let runs = study.runs()?;
+        return Ok((dacd_transfer::to_csv(&spec, &runs)?, runs.len() as u64));
     }
-    let runs = study.runs()?;
-    Ok((dacd_transfer::to_csv(&spec, &runs)?, runs.len() as u64))
+    // The results may wait for a model.
+    let (runs, results) = std::thread::scope(|scope| {
+        let results = scope.spawn(|| results(study));
+        (study.runs_with_reports(), results.join().expect("asking does not panic"))
+    });
+    let runs = runs?;
+    Ok((dacd_transfer::to_json_lines(&spec, &results?, &runs), runs.len() as u64))
 }
 
 pub fn export(common: &Common, Export { study, out, format }: Export) -> Result<()> {
@@ -151,6 +171,6 @@ pub fn export(common: &Common, Export { study, out, format }: Export) -> Result<
     let Some(out) = out else { return emit(&bytes) };
     std::fs::write(&out, bytes).with_context(|| out.display().to_string())?;
     common.print(&json!({ "file": out, "runs": count }), |_| {
-        format!("Wrote {} to {}.", text::counted(count, "run", "runs"), out.display())
+        format!("Wrote {} to {}.", counted(count, "run", "runs"), out.display())
     })
 }

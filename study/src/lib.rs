@@ -18,9 +18,12 @@ mod reading;
 mod run;
 mod scale;
 mod schedule;
+mod seeds;
 mod space;
 mod spec;
 mod value;
+mod verdict;
+mod words;
 mod writing;
 
 pub use bounds::{Action, BoundChange, Mover, Part, Proposal};
@@ -38,9 +41,11 @@ pub use past::PastRun;
 pub use run::{Exchange, Metrics, Phase, PolicyId, Report, Run, RunId, RunState, SEED_BITS};
 pub use scale::{Scale, Step};
 pub use schedule::{Band, Leg, Reaction, Role, Schedule, Selection, Trend, Version, step_at};
+pub use seeds::Seeds;
 pub use space::Space;
 pub use spec::{Direction, Spec};
 pub use value::{Config, Value, readable};
+pub use words::{counted, file_name, grouped};
 
 /// Input that cannot be used. The text says what was wrong, where, and what to do.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -6,17 +6,19 @@ use std::sync::Arc;
 use dacd_figures::Axis;
 use dacd_protocol::{Page, Request};
 use dacd_study::{
-    Config, Exchange, Invalid, Parameter, Report, Run, RunId, Value, limits, readable,
+    Config, Exchange, Invalid, Parameter, Report, Run, RunId, Seeds, Value, counted, grouped,
+    limits, readable,
 };
 use maud::{Markup, html};
 use serde::Serialize;
 
+use super::population::member;
 use super::{OfStudy, headings, pending, table};
 use crate::charts::{Plot, card, in_words, snug, stairs};
 use crate::source::{each, inside};
 use crate::thin::Sample;
 use crate::visit::Visit;
-use crate::words::{counted, duration, grouped, shown};
+use crate::words::{duration, shown};
 use crate::{Result, Snapshot, Source};
 
 /// The most metrics that are drawn.
@@ -128,8 +130,9 @@ impl Course {
             Plot::new(self.steps(length), Axis::spanning("", points.iter().map(|point| point.1)));
         let chart =
             plot.finish(&in_words(name, &points), plot.line("dynamic", points.iter().copied()));
-        let thinned = (points.len() < series.seen)
-            .then(|| format!("{} of {} are drawn.", points.len(), counted(series.seen, "value")));
+        let thinned = (points.len() < series.seen).then(|| {
+            format!("{} of {} are drawn.", points.len(), counted(series.seen, "value", "values"))
+        });
         card(&format!("{name}: {}", readable(latest)), chart, &[], &thinned.unwrap_or_default())
     }
 
@@ -191,7 +194,7 @@ impl OfStudy for OneRun {
                     span { "step " (grouped(step)) @if let Some(length) = length { " of " (grouped(length)) } }
                 }
                 @if let Some(ended) = run.ended { span { "took " (duration(ended - run.started)) } }
-                span { "seed " (run.seed) }
+                @if let Some(seed) = Seeds::among(study.all_runs()).of(run) { span { "seed " (seed) } }
                 @if let Some(instance) = &run.instance { span { "instance " (instance) } }
                 @if let Some(policy) = run.policy {
                     a href=(visit.link(visit.to("schedule").with("run", run.id))) { "policy version " (policy) }
@@ -215,6 +218,7 @@ impl OfStudy for OneRun {
                 }
             }
             section { h2 { "Its values" } (self.values(study, length)) }
+            section { (member(visit, study, run)) }
         }
     }
 }

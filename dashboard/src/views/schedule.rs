@@ -5,12 +5,13 @@ use std::sync::Arc;
 use dacd_models::stats;
 use dacd_protocol::{RefusalKind, Request, Stage, Summary};
 use dacd_study::{
-    Phase, PolicyId, Reaction, Role, Run, RunId, Schedule, Selection, Trend, Version, readable,
-    step_at,
+    Phase, PolicyId, Reaction, Role, Run, RunId, Schedule, Selection, Trend, Version, counted,
+    file_name, readable, step_at,
 };
 use maud::{Markup, html};
 use serde::Serialize;
 
+use super::population::{Standing, lineage, population, standings};
 use super::what_if::WhatIf;
 use super::{OfStudy, answer, headings, pending, table};
 use crate::address::Address;
@@ -18,7 +19,7 @@ use crate::charts::course::{self, Scores, Spread, groups};
 use crate::source::{each, inside};
 use crate::thin::evenly;
 use crate::visit::Visit;
-use crate::words::{counted, shown};
+use crate::words::shown;
 use crate::{Result, Snapshot, Source};
 
 /// The most versions and runs in a list to choose from. An address may name any.
@@ -31,6 +32,7 @@ const INTERVALS: u64 = 40;
 pub(crate) struct Schedules {
     #[serde(flatten)]
     found: Option<Arc<Found>>,
+    generations: Vec<Standing>,
     #[serde(skip)]
     summary: Option<Arc<Summary>>,
 }
@@ -132,10 +134,14 @@ impl OfStudy for Schedules {
             select.run.filter(|&id| study.run(id).is_ok_and(|run| !run.state.has_ended()));
         let reports = training.map(|_| visit.stamp.reports);
         let basis = study.basis((study.settled(|_| true), study.overview.phase as u8, reports));
+        let generations = match select.run {
+            Some(_) => Vec::new(),
+            None => standings(study, select.instance.as_deref()),
+        };
         let (what, own) = (format!("{select:?}"), study.clone());
         let found = visit
             .analysis(study, (&what, basis), move |source| Found::read(source, &own, &select))?;
-        Ok(Self { found, summary: visit.summary(study)? })
+        Ok(Self { found, generations, summary: visit.summary(study)? })
     }
 
     fn draw(&self, visit: &Visit, study: &Snapshot) -> Markup {
@@ -146,6 +152,7 @@ impl OfStudy for Schedules {
                 Some(found) if found.schedule.parameters.is_empty() => p.empty { (absence(study)) },
                 Some(found) => (self.draw_found(found, visit, study)),
             }
+            section { (population(visit, &self.generations)) }
         }
     }
 }
@@ -204,12 +211,12 @@ impl Schedules {
                 .downloads {
                     @for (address, (ending, label)) in self.downloads(visit).into_iter().zip(files) {
                         @if let Some(address) = address {
-                            a.button href=(visit.link(address)) download=(crate::file_name(study.name()) + ending) { (label) }
+                            a.button href=(visit.link(address)) download=(file_name(study.name()) + ending) { (label) }
                         }
                     }
                 }
             }
-            p.note { (origin(visit, schedule)) }
+            p.note { (origin(visit, schedule)) (lineage(visit, &schedule.lineage)) }
             .charts {
                 @for group in groups(&study.history.space, schedule) { (course::schedule(schedule, &group, fixed)) }
                 (course::scores(arms, "Medians, with 10–90% of runs."))
@@ -251,8 +258,8 @@ fn origin(visit: &Visit, schedule: &Schedule) -> Markup {
         }
         @match visit.address.number("run").ok().flatten() {
             Some(id) => { ". These are the values that " a href=(visit.run_link(RunId(id))) { "run " (id) } " applied." }
-            None if schedule.replayed => { ". It has no such runs of its own, so it is replayed over the metrics of " (counted(schedule.runs, "other run")) "." }
-            None => { ", as it steered " (counted(schedule.runs, "run")) "." }
+            None if schedule.replayed => { ". It has no such runs of its own, so it is replayed over the metrics of " (counted(schedule.runs, "other run", "other runs")) "." }
+            None => { ", as it steered " (counted(schedule.runs, "run", "runs")) "." }
         }
     }
 }
