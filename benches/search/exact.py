@@ -7,6 +7,8 @@ optimum, with the standard error.
 import math
 import statistics
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 from tuners import Config, Space, tuner
@@ -86,11 +88,14 @@ FUNCTIONS: dict[str, tuple[Space, Callable[[Config], float]]] = {
 }
 
 
-def losses(name: str, space: Space, loss: Callable[[Config], float]) -> list[str]:
-    found = [
-        [loss(best) for best in tuner(name)(space, lambda config: -loss(config), BUDGETS, seed)]
-        for seed in range(REPETITIONS)
-    ]
+def search(title: str, name: str, seed: int) -> list[float]:
+    space, loss = FUNCTIONS[title]
+    return [loss(best) for best in tuner(name)(space, lambda config: -loss(config), BUDGETS, seed)]
+
+
+def losses(title: str, name: str) -> list[str]:
+    with ProcessPoolExecutor() as pool:
+        found = list(pool.map(partial(search, title, name), range(REPETITIONS)))
     return [
         f"{statistics.mean(column):.3g} ± {statistics.stdev(column) / REPETITIONS**0.5:.2g}"
         for column in zip(*found, strict=True)
@@ -99,9 +104,9 @@ def losses(name: str, space: Space, loss: Callable[[Config], float]) -> list[str
 
 def main() -> None:
     print("| Function | Tuner |", " | ".join(f"{budget} runs" for budget in BUDGETS), "|")
-    for title, (space, loss) in FUNCTIONS.items():
+    for title in FUNCTIONS:
         for name in ["dacd-tpe", "optuna-tpe"]:
-            print(f"| {title} | {name} |", " | ".join(losses(name, space, loss)), "|", flush=True)
+            print(f"| {title} | {name} |", " | ".join(losses(title, name)), "|", flush=True)
 
 
 if __name__ == "__main__":

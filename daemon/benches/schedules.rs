@@ -117,9 +117,9 @@ fn main() {
         "| Parameters | Runs | Problems | Best constants | Winner | Best schedule |\n|---|---|---|---|---|---|"
     );
     for (parameters, runs, count) in [(4, 256, 100), (9, 512, 24)] {
-        let results: Vec<_> = (0..count)
-            .map(|seed| Problem::new(parameters, seed).tune(sampler, runs, seed))
-            .collect();
+        let results = dacd_models::at_once(0..count, |seed| {
+            Problem::new(parameters, seed).tune(sampler, runs, seed)
+        });
         let [held, winner, best] = [0, 1, 2]
             .map(|column| stats::mean(&results.iter().map(|row| row[column]).collect::<Vec<_>>()));
         let leads: Vec<_> = results.iter().map(|row| row[1] - row[0]).collect();

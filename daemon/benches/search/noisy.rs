@@ -1,7 +1,7 @@
 //! Every sampler on made-up problems that are shaped and noisy like RL. The Gaussian process's
 //! constants are chosen on these.
 
-use dacd_models::{Random, stats, stream};
+use dacd_models::{Random, at_once, stats, stream};
 use dacd_study::{Config, Declaration, SamplerName, Spec};
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -94,7 +94,7 @@ fn regrets(sampler: SamplerName, runs: u64, problems: u64) -> Vec<f64> {
         simulator.work(usize::MAX, |_, run| problem.observe(&run.config, run.seed));
         problem.regret(&simulator.summary().best.unwrap().config)
     };
-    (1000..1000 + problems).map(study).collect()
+    at_once(1000..1000 + problems, study)
 }
 
 pub fn run() {

@@ -60,7 +60,7 @@ fn losses(
             (Bowl::new(seed), Spec { sampler, seed, refine, ..Spec::new(STUDY, runs) });
         bowl.loss(&bowl.study(spec, &bounds, 1.0).best.unwrap().config)
     };
-    (0..STUDIES).map(study).collect()
+    dacd_models::at_once(0..STUDIES, study)
 }
 
 pub fn run() {
@@ -90,10 +90,11 @@ pub fn run() {
             stats::mean(&without),
             estimate(&costs)
         );
-        let moves = |&seed: &u64| {
+        let moves = |seed| {
             let spec = Spec { sampler, seed, ..Spec::new(STUDY, 150) };
             !Bowl::new(seed).study(spec, |_| [-1.0, 1.0], 0.0).bound_changes.is_empty()
         };
-        println!("pure noise: bounds move in {} of 100", (0..100).filter(moves).count());
+        let moved = dacd_models::at_once(0..100, moves).into_iter().filter(|&moved| moved).count();
+        println!("pure noise: bounds move in {moved} of 100");
     }
 }
