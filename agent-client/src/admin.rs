@@ -107,7 +107,7 @@ impl Source for Reader {
     }
 
     fn snapshot(&self, study: &str) -> Result<Snapshot, Refusal> {
-        let read = |study: Study| Ok((study.overview()?, study.terms()?, study.records(false)?));
+        let read = |study: Study| Ok((study.overview()?, study.terms()?, study.records()?));
         let (overview, Terms { spec, space, bound_changes }, runs) =
             self.0.join(study).and_then(read).map_err(refusal)?;
         let history = History::of(&spec, space, runs)?;

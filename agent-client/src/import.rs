@@ -31,8 +31,14 @@ fn check_not_narrowed(spec: &Spec, known: &[Run], runs: &[PastRun]) -> Result<()
     };
     let wider: HashMap<_, _> = known.iter().filter_map(narrowed).collect();
     let whole: HashSet<_> = known.iter().filter(|_| !wider.is_empty()).map(identity).collect();
-    let mut new = runs.iter().map(|past| identity(&past.run)).filter(|run| !whole.contains(run));
-    let Some(name) = new.find_map(|run| wider.get(&run)) else { return Ok(()) };
+    // A few may match by chance, where values are choices and scores tie.
+    let scored =
+        runs.iter().filter(|past| past.run.score.is_some()).map(|past| identity(&past.run));
+    let new: Vec<_> = scored.filter(|run| !whole.contains(run)).collect();
+    let matches: Vec<_> = new.iter().filter_map(|run| wider.get(run)).collect();
+    let Some(name) = matches.first().filter(|_| 2 * matches.len() > new.len()) else {
+        return Ok(());
+    };
     Err(RefusalKind::Conflict.because(format!(
         "{:?} has these runs already, with {name:?} as a parameter too; delete it first, or choose another name",
         spec.name

@@ -47,8 +47,8 @@ impl Study {
                         if paused {
                             tracing::warn!("{:?} is paused; waiting for `dacd resume`", self.name);
                         } else if running > 0 {
-                            tracing::warn!(
-                                "{:?} is waiting for its open runs ({running}); one whose worker was killed is given up when its lease ends",
+                            tracing::info!(
+                                "{:?} is waiting for its open runs ({running}) to end, or their leases to",
                                 self.name
                             );
                         }
@@ -129,7 +129,7 @@ impl Study {
 
     /// Its history, in starting order.
     pub fn runs(&self) -> Result<Vec<RunRecord>, Error> {
-        Ok(self.records(false)?.into_iter().filter(|run| run.phase != Phase::Deploy).collect())
+        Ok(self.records()?.into_iter().filter(|run| run.phase != Phase::Deploy).collect())
     }
 
     /// The same, each with its reports. It is far quicker than asking for those run by run.
@@ -145,11 +145,15 @@ impl Study {
 
     /// The runs that [`deploy`](Self::deploy) gave.
     pub fn deployments(&self) -> Result<Vec<RunRecord>, Error> {
-        self.records(true)
+        self.list(true)
     }
 
-    /// Its deployments alone, or every run.
-    pub(crate) fn records(&self, deployed: bool) -> Result<Vec<RunRecord>, Error> {
+    /// Every run, deployments too.
+    pub(crate) fn records(&self) -> Result<Vec<RunRecord>, Error> {
+        self.list(false)
+    }
+
+    fn list(&self, deployed: bool) -> Result<Vec<RunRecord>, Error> {
         all_pages(|from| {
             reply_as!(
                 self.link.ask(Request::Runs { study: self.name.clone(), from, deployed })?,

@@ -82,7 +82,7 @@ mod tests {
             let (path, query) = link.split_once('?').unwrap();
             prop_assert!(query.ends_with("&token=secret") && !query.contains(['#', ' ', '/']));
             prop_assert_eq!(Address::parse(path, query), Address::of("overview").with("study", &name));
-            let file = crate::file_name(&name);
+            let file = dacd_study::file_name(&name);
             prop_assert!(!file.contains(['/', '"', ' ']) && !file.starts_with(['.', '-']));
         }
     }

@@ -16,7 +16,6 @@ mod visit;
 mod words;
 
 pub use address::link_to;
-use dacd_study::file_name;
 pub use page::security_policy;
 pub use report::report;
 pub use site::{Dashboard, Document};

@@ -12,7 +12,7 @@ use crate::memo::Memo;
 use crate::source::inside;
 use crate::views::{self, OfStudy, explain, overview, run, runs, schedule, studies};
 use crate::visit::Visit;
-use crate::{Result, Source, file_name, page};
+use crate::{Result, Source, page};
 
 const HTML: &str = "text/html; charset=utf-8";
 const JSON: &str = "application/json";
@@ -113,7 +113,7 @@ fn json(data: &impl serde::Serialize) -> Content {
 
 pub(crate) fn content(visit: &Visit) -> Result<Content> {
     let file = |media, ending, body| {
-        let file = visit.address.text("study").map(|study| file_name(study) + ending);
+        let file = visit.address.text("study").map(|study| dacd_study::file_name(study) + ending);
         Content::Other(Document { file, ..Document::of(media, body) })
     };
     match visit.address.path.as_str() {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use dacd_client::Run;
 use serde_json::json;
 
-use super::{Handover, file_name};
+use super::Handover;
 
 const LOG: &str = "output.log";
 const VALUES: &str = "values.json";
@@ -23,7 +23,7 @@ fn cannot_write(path: &Path) -> impl FnOnce() -> String {
 /// Creates the folder that holds a study's runs. Its path is absolute, since programs change
 /// their directory.
 pub fn for_study(root: &Path, name: &str) -> Result<PathBuf> {
-    let path = root.join(file_name(name));
+    let path = root.join(dacd_study::file_name(name));
     fs::create_dir_all(&path).and_then(|()| path.canonicalize()).with_context(cannot_write(&path))
 }
 

@@ -20,7 +20,6 @@ use anyhow::{Result, bail};
 use clap::{Args, value_parser};
 use dacd_client::{Overview, Stage, Study, Summary};
 use dacd_daemon::Folder;
-pub use dacd_study::file_name;
 
 pub use self::checkpoints::{Checkpoints, Handover, Unusable};
 use self::crashes::Crashes;

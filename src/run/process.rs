@@ -14,8 +14,9 @@ use uuid::Uuid;
 
 /// How long a read waits for output, and so how late an exit or a signal is noticed.
 const GLANCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
-/// The same once its output has closed, which it mostly does just before it exits.
+/// The same, a few times, once its output has closed, which it mostly does just before it exits.
 const LAST_GLANCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 500_000 };
+const LAST_GLANCES: u64 = 20;
 /// What a pipe holds by default on Linux.
 const CHUNK_BYTES: usize = 64 << 10;
 
@@ -31,6 +32,8 @@ pub struct Process {
     status: Option<ExitStatus>,
     /// Those that are still open.
     pipes: Vec<Pipe>,
+    /// The reads since the last of them closed.
+    silent_reads: u64,
     _guard: Guard,
 }
 
@@ -63,14 +66,16 @@ impl Process {
             Some(Pipe { stream, file: File::from(end?), backlog: 0 })
         };
         let pipes = pipes.into_iter().filter_map(open).collect();
-        Ok(Self { child, status: None, pipes, _guard: guard })
+        Ok(Self { child, status: None, pipes, silent_reads: 0, _guard: guard })
     }
 
     /// Waits a moment for output, and returns what there is.
     pub fn read(&mut self) -> Result<Vec<(Stream, Vec<u8>)>> {
         let mut polled: Vec<_> =
             self.pipes.iter().map(|pipe| PollFd::new(&pipe.file, PollFlags::IN)).collect();
-        let glance = if self.is_silent() && self.status.is_none() { LAST_GLANCE } else { GLANCE };
+        self.silent_reads += u64::from(self.is_silent());
+        let is_ending = (1..=LAST_GLANCES).contains(&self.silent_reads);
+        let glance = if is_ending { LAST_GLANCE } else { GLANCE };
         retry_on_intr(|| poll(&mut polled, Some(&glance)))?;
         let ready: Vec<_> =
             (0..polled.len()).filter(|&i| !polled[i].revents().is_empty()).collect();

@@ -9,7 +9,7 @@ use dacd_figures::text::{SMALL, centred};
 use dacd_figures::{Area, Axis, Drawn, Figure, colour_bar, heading, legend};
 use dacd_pcl::{Episode, Map, Task};
 use dacd_study::counted;
-use indicatif::HumanCount;
+use dacd_study::grouped;
 
 use super::Trained;
 
@@ -115,7 +115,7 @@ impl Drawing {
         let episodes = episodes.iter().filter(|episode| (from + 1..=to).contains(&episode.step));
         let (all, reached) =
             (episodes.clone().count(), episodes.clone().filter(|e| e.reached).count());
-        let area = heading(area, &format!("steps {} to {}", HumanCount(from), HumanCount(to)))?;
+        let area = heading(area, &format!("steps {} to {}", grouped(from), grouped(to)))?;
         let result = match all {
             0 => "no episode ended".into(),
             _ => format!("{:.0}% reached", 100.0 * reached as f64 / all as f64),

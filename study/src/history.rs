@@ -59,10 +59,12 @@ impl History {
     }
 
     /// A test for the runs that crashed before the first complete one began. A bug in the training code is
-    /// far likelier to blame than their values, so no model of the search learns from them.
+    /// far likelier to blame than their values, so no model of the search learns from them. Imported
+    /// runs play no part, since they ran other code, and may come in any order.
     pub fn false_starts(&self) -> impl Fn(&Run) -> bool + Copy + use<> {
-        let first = self.runs.iter().find(|run| run.result().is_some()).map(|run| run.id);
-        move |run| Some(run.id) < first && run.has_crashed()
+        let has_worked = |run: &&Arc<Run>| run.round.is_some() && run.result().is_some();
+        let first = self.runs.iter().find(has_worked).map(|run| run.id);
+        move |run| Some(run.id) < first && run.round.is_some() && run.has_crashed()
     }
 
     /// A run's score, oriented so that higher is better and small enough to square.

@@ -5,6 +5,7 @@ mod condition;
 mod constraint;
 mod curve;
 mod declaration;
+mod file_name;
 mod findings;
 mod generation;
 mod history;
@@ -30,6 +31,7 @@ pub use bounds::{Action, BoundChange, Mover, Part, Proposal};
 pub use condition::Condition;
 pub use curve::{Curve, Trail};
 pub use declaration::Declaration;
+pub use file_name::file_name;
 pub use findings::{Best, Confirmation, Early, Estimate, Explanation, Measures, Verdict, Winner};
 pub use generation::{Checkpoint, Generation};
 pub use history::{History, Outcome, worst_ordinary};
@@ -45,7 +47,7 @@ pub use seeds::Seeds;
 pub use space::Space;
 pub use spec::{Direction, Spec};
 pub use value::{Config, Value, readable};
-pub use words::{counted, file_name, grouped};
+pub use words::{counted, grouped};
 
 /// Input that cannot be used. The text says what was wrong, where, and what to do.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

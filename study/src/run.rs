@@ -206,7 +206,7 @@ impl Run {
         self.result().or(self.forecast.filter(|_| self.pinned.is_empty()))
     }
 
-    /// Whether the search's models learn from it.
+    /// Whether the search's models learn from it, unless it is a [false start](crate::History::false_starts).
     pub fn informs(&self) -> bool {
         self.is_evidence() || self.expectation().is_some()
     }

@@ -238,4 +238,6 @@ fn importing_again_with_corrected_options_is_refused_and_changes_nothing() {
     }
     assert_eq!(lab.json(&import("--objective return"))["known"], 3);
     assert_eq!(lab.json("runs s").as_array().unwrap().len(), 3);
+    lab.write("runs.csv", "rate,return\n0.1,4\n0.2,9\n0.3,8\n");
+    assert_eq!(lab.json(&import("--objective return"))["added"], 3);
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use dacd_models::{Random, stats};
-use dacd_study::{Direction, Explanation, History, Invalid, Outcome, readable, require};
+use dacd_study::{Direction, Explanation, History, Invalid, Outcome, counted, readable, require};
 use serde::Serialize;
 
 use super::analysis::{Analysis, MIN_RUNS, has_score};
@@ -233,6 +233,11 @@ fn caveats(history: &History, analysis: &Analysis, columns: &[Column], best: usi
         caveats.push(format!(
             "{failed} of {runs} runs failed, and count as a little worse than the worst"
         ));
+    }
+    let is_false_start = history.false_starts();
+    if let crashed @ 1.. = history.runs.iter().filter(|run| is_false_start(run)).count() {
+        let runs = counted(crashed, "run", "runs");
+        caveats.push(format!("Left out: {runs} that crashed before any had worked"));
     }
     let forecast = outcomes.iter().filter(|o| has_score(o) && o.run.result().is_none()).count();
     if forecast > 0 {

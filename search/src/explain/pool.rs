@@ -63,9 +63,9 @@ pub fn pool(studies: &[(String, History)]) -> Result<Pool, Invalid> {
         let lead = level(outcomes) - overall;
         for outcome @ &Outcome { run, gain } in outcomes {
             let score = has_score(outcome).then(|| direction.orient(gain - lead));
-            // What its instance adds is already taken off the gain.
-            let mut run =
-                Run { score, forecast: run.forecast.and(score), instance: None, ..run.clone() };
+            // What its instance adds is already taken off the gain, and false starts are left out.
+            let forecast = run.forecast.and(score);
+            let mut run = Run { score, forecast, instance: None, round: None, ..run.clone() };
             run.config.retain(|name, _| shared.contains_key(name));
             history.space.retype(&mut run.config);
             history.runs.push(Arc::new(run));

@@ -190,3 +190,23 @@ fn it_says_when_the_search_crowded_a_parameter() {
         assert_eq!(caveats.iter().any(|caveat| caveat.contains("kept x in a narrow")), is_crowded);
     }
 }
+
+#[test]
+fn only_a_studys_own_first_crashes_are_left_out_in_whichever_order_it_is_pooled() {
+    let study = |crashes: std::ops::Range<usize>, round| {
+        let first = crashes.start;
+        let mut history = searched("space.x = { low = 0, high = 1 }", 40, |c| number(c, "x"));
+        for run in history.runs[crashes].iter_mut().map(std::sync::Arc::make_mut) {
+            (run.state, run.score, run.round) = (dacd_study::RunState::Failed, None, round);
+        }
+        (format!("from {first}"), history)
+    };
+    let [buggy, unlucky, imported] =
+        [study(0..9, Some(0)), study(1..6, Some(0)), study(0..9, None)];
+    let runs = |history| examined(history).explanation.runs;
+    assert_eq!([&buggy.1, &unlucky.1, &imported.1].map(runs), [31, 40, 40]);
+    assert!(examined(&buggy.1).caveats.iter().any(|caveat| caveat.contains("9 runs that crashed")));
+    for pair in [[buggy.clone(), unlucky.clone()], [unlucky.clone(), buggy.clone()]] {
+        assert_eq!(examined(&pool(&pair).unwrap().history).explanation.runs, 71);
+    }
+}
