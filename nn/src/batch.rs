@@ -1,9 +1,19 @@
-//! A batch of samples, stored feature by feature so that vector lanes run across the samples.
+//! A batch of samples, stored feature by feature so that a loss vectorises across the samples.
 
 use std::ops::{Deref, DerefMut, Index, IndexMut, Range};
 
+use crate::cpu::Matrix;
+
 /// Floats in a cache line, which is also the widest vector register.
 pub(crate) const LINE: usize = 16;
+
+/// The distance between the starts of two rows of this length.
+#[inline]
+pub(crate) fn stride(len: usize) -> usize {
+    let lines = len.div_ceil(LINE).max(1);
+    // Long rows get an odd number of lines, or a column would fall into a few cache sets.
+    LINE * if lines > 4 { lines | 1 } else { lines }
+}
 
 /// Floats that start on a cache line, so that no vector load straddles two lines.
 #[derive(Debug, Default)]
@@ -85,9 +95,7 @@ impl Batch {
     /// Changes the size and leaves the entries unspecified. Allocates only to exceed every earlier size.
     #[inline]
     pub fn resize(&mut self, features: usize, samples: usize) {
-        let lines = samples.div_ceil(LINE).max(1);
-        // Long rows get an odd number of lines, or a column would fall into a few cache sets.
-        self.stride = LINE * if lines > 4 { lines | 1 } else { lines };
+        self.stride = stride(samples);
         self.features = features;
         self.samples = samples;
         self.values.resize(features * self.stride);
@@ -151,37 +159,15 @@ impl Batch {
         self.values[first * self.stride..][..rows.len()].copy_from_slice(rows);
     }
 
-    /// Becomes a copy of `source` with zeros in the padding, which kernels sum along with the samples.
-    #[inline]
-    pub(crate) fn copy_from(&mut self, source: &Self) {
-        self.resize(source.features, source.samples);
-        self.values.copy_from_slice(&source.values);
-        let padding = self.samples..self.padded_samples();
-        if !padding.is_empty() {
-            self.values.chunks_mut(self.stride).for_each(|row| row[padding.clone()].fill(0.0));
-        }
+    /// The kernels' view of it. Its padding is unspecified.
+    pub(crate) fn matrix(&self) -> Matrix<&[f32]> {
+        let Self { features, samples, stride, .. } = *self;
+        Matrix { values: &self.values, rows: features, columns: samples, stride }
     }
 
-    /// The row length rounded up to whole cache lines: how far kernels read and write.
-    #[inline(always)]
-    pub(crate) fn padded_samples(&self) -> usize {
-        self.samples.next_multiple_of(LINE)
-    }
-
-    /// The distance between the starts of two rows in [`Self::raw`].
-    #[inline(always)]
-    pub(crate) fn stride(&self) -> usize {
-        self.stride
-    }
-
-    #[inline(always)]
-    pub(crate) fn raw(&self) -> &[f32] {
-        &self.values
-    }
-
-    #[inline(always)]
-    pub(crate) fn raw_mut(&mut self) -> &mut [f32] {
-        &mut self.values
+    pub(crate) fn matrix_mut(&mut self) -> Matrix<&mut [f32]> {
+        let Self { features, samples, stride, .. } = *self;
+        Matrix { values: &mut self.values, rows: features, columns: samples, stride }
     }
 }
 

@@ -57,8 +57,9 @@ impl Torch {
     }
 
     fn upload(&self, batch: &Batch) -> Tensor {
-        Tensor::from_slice(batch.raw())
-            .view([batch.features() as i64, batch.stride() as i64])
+        let matrix = batch.matrix();
+        Tensor::from_slice(matrix.values)
+            .view([matrix.rows as i64, matrix.stride as i64])
             .narrow(1, 0, batch.samples() as i64)
             .to_device(self.device)
     }

@@ -1,41 +1,45 @@
 //! The register-blocked matrix product that does nearly all of a network's arithmetic.
 //!
-//! A tile of the result stays in vector registers while its sums run, and the bias, the ReLU or its
-//! mask is applied before the one store. Each sum runs in order, so AVX2 and AVX-512 agree exactly.
+//! A tile of the result stays in vector registers while its sums run, and they skip every step at
+//! which `left` is zero in all of the tile's rows. Each sum runs in order, and a skipped term would
+//! have added nothing, so AVX2 and AVX-512 agree exactly while the numbers are finite.
 
 #![allow(unsafe_code, reason = "bounds are checked once for a product, not for each of its loads")]
 
+use std::ops::Range;
+
 use pulp::{Simd, WithSimd};
 
+use super::matrix::{Matrix, load};
+use super::nonzeros::{self, Nonzeros};
 use crate::batch::LINE;
 
-/// `result = finish(left · right)`, where `left` is `rows`×`depth` and `right` is `depth`×`columns`.
+/// `result = finish(left · right)`.
 pub(super) struct Product<'a> {
-    pub rows: usize,
-    pub depth: usize,
-    /// At least [`LINE`].
-    pub columns: usize,
-    /// Read one entry at a time, so either way round will do.
-    pub left: &'a [f32],
-    pub left_row_stride: usize,
-    pub left_depth_stride: usize,
-    pub right: &'a [f32],
-    pub right_stride: usize,
-    pub result: &'a mut [f32],
-    pub result_stride: usize,
+    pub left: Matrix<&'a [f32]>,
+    /// Whether to take the transpose of `left`.
+    pub transposed: bool,
+    pub right: Matrix<&'a [f32]>,
+    pub result: Matrix<&'a mut [f32]>,
     pub finish: Finish<'a>,
+    /// Room to work in.
+    pub nonzeros: &'a mut Nonzeros,
 }
 
 /// What happens to a sum before it is stored.
 #[derive(Clone, Copy)]
 pub(super) enum Finish<'a> {
     Nothing,
-    /// Adds each row's bias.
-    Bias(&'a [f32]),
-    /// Adds each row's bias, then takes the positive part.
+    /// Adds each column's bias, then takes the positive part.
     BiasRelu(&'a [f32]),
     /// Zeroes it where this matrix, laid out like the result, is not positive: ReLU's derivative.
     Mask(&'a [f32]),
+}
+
+/// A part of `left`.
+struct Block {
+    rows: Range<usize>,
+    steps: Range<usize>,
 }
 
 impl WithSimd for Product<'_> {
@@ -43,152 +47,211 @@ impl WithSimd for Product<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) {
-        if self.rows == 0 || self.depth == 0 || self.columns == 0 {
-            return;
-        }
         self.check_bounds();
-        let lanes = S::F32_LANES;
-        let mut column = 0;
-        // A tile's sums, one row of `right` and one entry of `left` have to fit in the registers.
-        // SAFETY: the bounds are checked, and each panel ends at or before `columns`.
-        unsafe {
-            if lanes == 1 {
-                self.panels::<S, 4, 8>(simd, &mut column);
-            } else if S::REGISTER_COUNT >= 32 {
-                self.panels::<S, 6, 4>(simd, &mut column);
-                self.panels::<S, 8, 2>(simd, &mut column);
-            } else {
-                self.panels::<S, 6, 2>(simd, &mut column);
-            }
-            while column < self.columns {
-                // A ragged end overlaps the panel before it, and stores the same values again.
-                column = column.min(self.columns - lanes);
-                self.panels::<S, 8, 1>(simd, &mut column);
+        let (rows, depth) = (self.result.rows, self.right.rows);
+        // A network's few inputs and outputs are seldom zero. Narrow results have tall tiles, which
+        // skip too little to repay a survey; less so on the way back, where whole samples can be zero.
+        let fewest_vectors = if matches!(self.finish, Finish::Mask(_)) { 2 } else { 4 };
+        if rows < LINE || depth < LINE || self.result.width() < fewest_vectors * S::F32_LANES {
+            // SAFETY: the bounds are checked, and the block is the whole.
+            return unsafe {
+                self.add::<S, false>(simd, &Block { rows: 0..rows, steps: 0..depth })
+            };
+        }
+        for rows in pieces(rows, nonzeros::ROWS) {
+            for steps in pieces(depth, nonzeros::STEPS) {
+                let block = Block { rows: rows.clone(), steps };
+                let (down, across) = match self.transposed {
+                    true => (&block.steps, &block.rows),
+                    false => (&block.rows, &block.steps),
+                };
+                self.nonzeros.find(simd, self.left.part(down, across), self.transposed);
+                // SAFETY: the bounds are checked, and the block lies within them and is surveyed.
+                unsafe { self.add::<S, true>(simd, &block) };
             }
         }
     }
+}
+
+#[inline(always)]
+fn pieces(len: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..len).step_by(most).map(move |start| start..len.min(start + most))
 }
 
 impl Product<'_> {
     #[inline(always)]
     fn check_bounds(&self) {
-        let (last_row, last_step) = (self.rows - 1, self.depth - 1);
-        let result_len = last_row * self.result_stride + self.columns;
-        assert!(self.columns >= LINE);
-        assert!(
-            last_row * self.left_row_stride + last_step * self.left_depth_stride < self.left.len()
-        );
-        assert!(last_step * self.right_stride + self.columns <= self.right.len());
-        assert!(result_len <= self.result.len());
+        let Self { left, right, result, .. } = self;
+        assert!(left.size(self.transposed) == [result.rows, right.rows]);
+        assert!(right.columns == result.columns);
+        left.check_bounds();
+        right.check_bounds();
+        result.check_bounds();
         match self.finish {
             Finish::Nothing => {}
-            Finish::Bias(biases) | Finish::BiasRelu(biases) => assert!(self.rows <= biases.len()),
-            Finish::Mask(mask) => assert!(result_len <= mask.len()),
+            Finish::BiasRelu(biases) => assert!(result.width() <= biases.len()),
+            Finish::Mask(mask) => assert!(result.rows * result.stride <= mask.len()),
         }
     }
 
-    /// Fills as many panels of `VECTORS` vectors as fit from `column` on, and moves `column` past them.
+    /// Adds a block's terms to the result.
     ///
     /// # Safety
-    /// `check_bounds` has passed.
+    /// `check_bounds` has passed, the block lies in `left`, and if `SPARSE`, `nonzeros` describes it.
     #[inline(always)]
-    unsafe fn panels<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    unsafe fn add<S: Simd, const SPARSE: bool>(&mut self, simd: S, block: &Block) {
+        let column = &mut 0;
+        // SAFETY: the caller's promise.
+        unsafe {
+            if S::F32_LANES == 1 {
+                self.panels::<S, SPARSE, 2, 16>(simd, block, column);
+            } else {
+                // With nothing to skip, larger tiles take less setting up.
+                if !SPARSE && S::REGISTER_COUNT >= 32 {
+                    self.panels::<S, SPARSE, 4, 4>(simd, block, column);
+                    self.panels::<S, SPARSE, 8, 2>(simd, block, column);
+                }
+                // Eight sums just keep the multipliers busy, and fewer rows skip more steps.
+                self.panels::<S, SPARSE, 2, 4>(simd, block, column);
+                self.panels::<S, SPARSE, 4, 2>(simd, block, column);
+                self.panels::<S, SPARSE, 8, 1>(simd, block, column);
+            }
+        }
+    }
+
+    /// Works on as many panels of `VECTORS` vectors as fit from `column` on, and moves `column` past them.
+    ///
+    /// # Safety
+    /// As for `add`.
+    #[inline(always)]
+    unsafe fn panels<S: Simd, const SPARSE: bool, const ROWS: usize, const VECTORS: usize>(
         &mut self,
         simd: S,
+        block: &Block,
         column: &mut usize,
     ) {
         let width = VECTORS * S::F32_LANES;
-        while *column + width <= self.columns {
-            let mut row = 0;
-            // SAFETY: the panel ends at or before `columns`.
+        while *column + width <= self.result.width() {
+            let row = &mut 0;
+            // SAFETY: the panel ends within the padding.
             unsafe {
-                self.tiles::<S, ROWS, VECTORS>(simd, &mut row, *column);
+                self.tiles::<S, SPARSE, ROWS, VECTORS>(simd, block, row, *column);
                 if ROWS > 4 {
-                    self.tiles::<S, 4, VECTORS>(simd, &mut row, *column);
+                    self.tiles::<S, SPARSE, 4, VECTORS>(simd, block, row, *column);
                 }
-                self.tiles::<S, 2, VECTORS>(simd, &mut row, *column);
-                self.tiles::<S, 1, VECTORS>(simd, &mut row, *column);
+                if ROWS > 2 {
+                    self.tiles::<S, SPARSE, 2, VECTORS>(simd, block, row, *column);
+                }
+                self.tiles::<S, SPARSE, 1, VECTORS>(simd, block, row, *column);
             }
             *column += width;
         }
     }
 
-    /// Fills as many tiles of `ROWS` rows as fit from `row` on, and moves `row` past them.
+    /// Works on as many tiles of `ROWS` rows as fit from `row` on, and moves `row` past them.
     ///
     /// # Safety
-    /// `check_bounds` has passed, and `VECTORS` vectors from `column` end at or before `columns`.
+    /// As for `add`, and `VECTORS` vectors from `column` end within the result's padding.
     #[inline(always)]
-    #[allow(clippy::needless_range_loop, reason = "the indices also address the operands")]
-    unsafe fn tiles<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    unsafe fn tiles<S: Simd, const SPARSE: bool, const ROWS: usize, const VECTORS: usize>(
         &mut self,
         simd: S,
+        block: &Block,
         row: &mut usize,
         column: usize,
     ) {
-        let zero = simd.splat_f32s(0.0);
-        while *row + ROWS <= self.rows {
-            // SAFETY: every row is below `rows`, every step below `depth` and every vector inside
-            // `columns`, which are the ranges that `check_bounds` covers.
+        while *row + ROWS <= block.rows.len() {
+            let rows = std::array::from_fn(|r| *row + r);
+            // SAFETY: the rows and steps are the block's.
             unsafe {
-                let mut sums = [[zero; VECTORS]; ROWS];
-                if let Finish::Bias(biases) | Finish::BiasRelu(biases) = self.finish {
-                    for r in 0..ROWS {
-                        sums[r] = [simd.splat_f32s(*biases.get_unchecked(*row + r)); VECTORS];
-                    }
-                }
-
-                let left = self.left.as_ptr().add(*row * self.left_row_stride);
-                let right = self.right.as_ptr().add(column);
-                for step in 0..self.depth {
-                    let left = left.add(step * self.left_depth_stride);
-                    let right: [S::f32s; VECTORS] = load(right.add(step * self.right_stride));
-                    for r in 0..ROWS {
-                        let entry = simd.splat_f32s(*left.add(r * self.left_row_stride));
-                        for v in 0..VECTORS {
-                            sums[r][v] = simd.mul_add_e_f32s(entry, right[v], sums[r][v]);
-                        }
-                    }
-                }
-
-                let start = *row * self.result_stride + column;
-                match self.finish {
-                    Finish::Nothing | Finish::Bias(_) => {}
-                    Finish::BiasRelu(_) => {
-                        for sum in sums.as_flattened_mut() {
-                            *sum = simd.max_f32s(zero, *sum);
-                        }
-                    }
-                    Finish::Mask(mask) => {
-                        for r in 0..ROWS {
-                            let mask: [S::f32s; VECTORS] =
-                                load(mask.as_ptr().add(start + r * self.result_stride));
-                            for v in 0..VECTORS {
-                                let active = simd.greater_than_f32s(mask[v], zero);
-                                sums[r][v] = simd.select_f32s(active, sums[r][v], zero);
-                            }
-                        }
-                    }
-                }
-                for r in 0..ROWS {
-                    let result = self.result.as_mut_ptr().add(start + r * self.result_stride);
-                    for v in 0..VECTORS {
-                        result.cast::<S::f32s>().add(v).write_unaligned(sums[r][v]);
-                    }
+                if SPARSE {
+                    let (rows, steps) = self.nonzeros.tile(rows);
+                    self.tile::<S, ROWS, VECTORS>(simd, block, rows, steps, column);
+                } else {
+                    self.tile::<S, ROWS, VECTORS>(simd, block, rows, 0..block.steps.len(), column);
                 }
             }
             *row += ROWS;
         }
     }
-}
 
-/// # Safety
-/// `N` vectors from `address` are readable.
-#[inline(always)]
-unsafe fn load<Vector: bytemuck::Pod, const N: usize>(address: *const f32) -> [Vector; N] {
-    let mut vectors = [Vector::zeroed(); N];
-    for (index, vector) in vectors.iter_mut().enumerate() {
-        // SAFETY: the caller's promise; any bits are a valid `Pod`.
-        *vector = unsafe { address.cast::<Vector>().add(index).read_unaligned() };
+    /// Adds some `steps` to some `rows`, both counted from the block's start.
+    ///
+    /// # Safety
+    /// `check_bounds` has passed, they lie in `left`, and `VECTORS` vectors from `column` in `result`.
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop, reason = "the indices also address the operands")]
+    unsafe fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &mut self,
+        simd: S,
+        block: &Block,
+        rows: [usize; ROWS],
+        steps: impl Iterator<Item = usize>,
+        column: usize,
+    ) {
+        let (zero, lanes) = (simd.splat_f32s(0.0), S::F32_LANES);
+        let [per_row, per_step] =
+            if self.transposed { [1, self.left.stride] } else { [self.left.stride, 1] };
+        let corner = block.rows.start * self.result.stride + column;
+        let place = |r: usize, v: usize| corner + rows[r] * self.result.stride + v * lanes;
+        let result = self.result.values.as_mut_ptr();
+        // SAFETY: by the caller's promise, every access is in the ranges that `check_bounds` covers.
+        unsafe {
+            let mut sums = [[zero; VECTORS]; ROWS];
+            if block.steps.start > 0 {
+                for r in 0..ROWS {
+                    for v in 0..VECTORS {
+                        sums[r][v] = load(result.add(place(r, v)));
+                    }
+                }
+            } else if let Finish::BiasRelu(biases) = self.finish {
+                for r in 0..ROWS {
+                    for v in 0..VECTORS {
+                        sums[r][v] = load(biases.as_ptr().add(column + v * lanes));
+                    }
+                }
+            }
+
+            let left = block.rows.start * per_row + block.steps.start * per_step;
+            let right = block.steps.start * self.right.stride + column;
+            for step in steps {
+                let left = self.left.values.as_ptr().add(left).add(step * per_step);
+                let right = self.right.values.as_ptr().add(right).add(step * self.right.stride);
+                for r in 0..ROWS {
+                    let entry = simd.splat_f32s(*left.add(rows[r] * per_row));
+                    for v in 0..VECTORS {
+                        let right = load(right.add(v * lanes));
+                        sums[r][v] = simd.mul_add_e_f32s(entry, right, sums[r][v]);
+                    }
+                }
+            }
+
+            match if block.steps.end == self.right.rows { self.finish } else { Finish::Nothing } {
+                Finish::Nothing => {}
+                Finish::BiasRelu(_) => {
+                    for sum in sums.as_flattened_mut() {
+                        *sum = match lanes {
+                            // `f32::max` would keep the compiler from vectorising plain code.
+                            1 => simd.select_f32s(simd.less_than_f32s(*sum, zero), zero, *sum),
+                            _ => simd.max_f32s(zero, *sum),
+                        };
+                    }
+                }
+                Finish::Mask(mask) => {
+                    for r in 0..ROWS {
+                        for v in 0..VECTORS {
+                            let mask = load(mask.as_ptr().add(place(r, v)));
+                            let active = simd.greater_than_f32s(mask, zero);
+                            sums[r][v] = simd.select_f32s(active, sums[r][v], zero);
+                        }
+                    }
+                }
+            }
+            for r in 0..ROWS {
+                for v in 0..VECTORS {
+                    result.add(place(r, v)).cast::<S::f32s>().write_unaligned(sums[r][v]);
+                }
+            }
+        }
     }
-    vectors
 }

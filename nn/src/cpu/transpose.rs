@@ -1,15 +1,16 @@
-//! Transposes a batch in registers, so that a weight gradient can use the product kernel too.
+//! Transposes a matrix in registers.
 
-use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
+#![allow(unsafe_code, reason = "bounds are checked once for a matrix, not for each of its loads")]
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 
-use crate::batch::{Batch, LINE};
+use super::matrix::{Matrix, load};
 
-/// Makes the samples of `source` the rows of `result`.
+/// Makes the columns of `source` the rows of `result`, and pads those with zeros.
 pub(super) struct Transpose<'a> {
-    /// Has at least [`LINE`] features.
-    pub source: &'a Batch,
-    pub result: &'a mut Batch,
+    pub source: Matrix<&'a [f32]>,
+    pub result: Matrix<&'a mut [f32]>,
 }
 
 impl WithSimd for Transpose<'_> {
@@ -29,28 +30,34 @@ impl WithSimd for Transpose<'_> {
 impl Transpose<'_> {
     /// Works in squares of `N` vectors of `N` lanes.
     #[inline(always)]
-    fn squares<Vector: bytemuck::Pod, const N: usize>(self) {
-        let (features, samples) = (self.source.features(), self.source.padded_samples());
-        assert!(features >= LINE);
-        self.result.resize(samples, features);
-        let (source_stride, result_stride) = (self.source.stride(), self.result.stride());
-        let (source, result) = (self.source.raw(), self.result.raw_mut());
-        for sample in (0..samples).step_by(N) {
-            for feature in (0..features).step_by(N) {
-                // A ragged end overlaps the square before it.
-                let feature = feature.min(features - N);
+    fn squares<Vector: Pod, const N: usize>(self) {
+        let Self { source, result } = self;
+        assert_eq!((source.rows, source.columns), (result.columns, result.rows));
+        source.check_bounds();
+        result.check_bounds();
+        for column in (0..source.columns).step_by(N) {
+            for row in (0..result.width()).step_by(N) {
                 let mut square = [Vector::zeroed(); N];
                 for (index, vector) in square.iter_mut().enumerate() {
-                    let start = (feature + index) * source_stride + sample;
-                    *vector = pod_read_unaligned(cast_slice(&source[start..start + N]));
+                    if row + index < source.rows {
+                        let start = (row + index) * source.stride + column;
+                        // SAFETY: the row exists, and the vector ends within its padding.
+                        *vector = unsafe { load(source.values.as_ptr().add(start)) };
+                    }
                 }
                 // log₂ N perfect shuffles swap the bits of the row index with those of the lane.
                 for _ in 0..N.ilog2() {
                     square = perfect_shuffle(square);
                 }
-                for (index, vector) in square.iter().enumerate() {
-                    let start = (sample + index) * result_stride + feature;
-                    result[start..start + N].copy_from_slice(cast_slice(&[*vector]));
+                for (index, &vector) in square.iter().enumerate() {
+                    if column + index < result.rows {
+                        let start = (column + index) * result.stride + row;
+                        // SAFETY: as for the load.
+                        unsafe {
+                            let address = result.values.as_mut_ptr().add(start);
+                            address.cast::<Vector>().write_unaligned(vector);
+                        }
+                    }
                 }
             }
         }
@@ -59,9 +66,10 @@ impl Transpose<'_> {
 
 /// Interleaves the first half of all lanes with the second. Compiles to one shuffle a vector.
 #[inline(always)]
-fn perfect_shuffle<Vector: bytemuck::Pod, const N: usize>(square: [Vector; N]) -> [Vector; N] {
-    let mut shuffled = square;
-    let (first, second) = cast_slice::<Vector, f32>(&square).split_at(N * N / 2);
+fn perfect_shuffle<Vector: Pod, const N: usize>(vectors: [Vector; N]) -> [Vector; N] {
+    let mut shuffled = vectors;
+    let lanes = cast_slice::<Vector, f32>(&vectors);
+    let (first, second) = lanes.split_at(lanes.len() / 2);
     let pairs = cast_slice_mut::<Vector, [f32; 2]>(&mut shuffled);
     for ((pair, &a), &b) in pairs.iter_mut().zip(first).zip(second) {
         *pair = [a, b];

@@ -4,13 +4,52 @@ use std::hint::black_box;
 
 use dacd_nn::{Cpu, Instructions, Network, flushing_denormals};
 
-use crate::reference::Problem;
+use crate::reference::{Problem, flatten, widen};
 
 crate::conformance::suite!(Cpu, Instructions::available());
 
 #[test]
 fn the_default_is_the_best_instruction_set() {
     assert_eq!(Instructions::available().last().unwrap().name(), Instructions::default().name());
+}
+
+#[test]
+fn skipping_zeros_changes_no_answer_and_vector_widths_agree_exactly() {
+    for seed in 0..60 {
+        let problem = Problem::sparse(seed);
+        let expected = problem.reference(&widen(&problem.weights), &flatten(&problem.input));
+        let answers: Vec<_> = Instructions::available()
+            .into_iter()
+            .map(|instructions| problem.solve(&mut problem.network::<Cpu>(instructions)))
+            .collect();
+        answers.iter().for_each(|answer| answer.assert_close_to(&expected));
+        // Plain code comes first, and rounds differently: it has no fused multiply-add.
+        assert!(answers[1..].windows(2).all(|pair| pair[0] == pair[1]), "seed {seed}");
+    }
+}
+
+#[test]
+fn an_empty_batch_has_a_gradient_of_zero() {
+    let (full, empty) = (Problem::new(&[3, 70, 70, 2], 40), Problem::new(&[3, 70, 70, 2], 0));
+    let mut network: Cpu = full.network(Instructions::default());
+    full.solve(&mut network);
+    assert_eq!(empty.solve(&mut network).weight_gradient, vec![0.0; full.weights.len()]);
+}
+
+#[test]
+fn a_saved_state_revives_a_network_that_has_diverged() {
+    let problem = Problem::new(&[3, 21, 70, 2], 40);
+    let [mut healthy, mut revived] =
+        [(); 2].map(|()| problem.network::<Cpu>(Instructions::default()));
+    revived.set_weights(&vec![f32::INFINITY; problem.weights.len()]);
+    problem.solve(&mut revived);
+    revived.adam_step(0.01);
+    revived.set_state(&healthy.state());
+    for _ in 0..2 {
+        assert!(problem.solve(&mut revived) == problem.solve(&mut healthy));
+        revived.adam_step(0.01);
+        healthy.adam_step(0.01);
+    }
 }
 
 #[test]

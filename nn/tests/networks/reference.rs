@@ -14,6 +14,7 @@ pub struct Problem {
 }
 
 /// What a forward and a backward pass give. Batches are flattened sample by sample.
+#[derive(PartialEq)]
 pub struct Answer {
     pub outputs: Vec<f64>,
     pub weight_gradient: Vec<f64>,
@@ -44,6 +45,29 @@ impl Problem {
         ];
         let batches = [1, 5, 16, 33, 64, 113, 200];
         widths.into_iter().flat_map(move |widths| batches.map(|samples| Self::new(widths, samples)))
+    }
+
+    /// Random sizes, with anything from none to nearly all of the units silent, and of the samples
+    /// left out of the loss.
+    pub fn sparse(seed: u64) -> Self {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let widths: Vec<usize> =
+            (0..rng.random_range(2..6)).map(|_| rng.random_range(1..150)).collect();
+        let mut problem = Self::new(&widths, rng.random_range(1..280));
+        let [silent, left_out] = [(); 2].map(|()| rng.random());
+        let mut end = 0;
+        for pair in widths[..widths.len() - 1].windows(2) {
+            end += (pair[0] + 1) * pair[1];
+            for bias in &mut problem.weights[end - pair[1]..end] {
+                *bias -= f32::from(rng.random_bool(silent));
+            }
+        }
+        for sample in 0..problem.input.samples() {
+            if rng.random_bool(left_out) {
+                problem.output_gradient.rows_mut().for_each(|row| row[sample] = 0.0);
+            }
+        }
+        problem
     }
 
     pub fn network<N: Network>(&self, device: N::Device) -> N {
