@@ -11,7 +11,9 @@ INSTANCES = {
     "small": {"features": {"size": 0.1}},
     "middle": {"features": {"size": 0.5}, "steps": 4},
     "big": {"features": {"size": 0.9}},
+    # No constant suits both.
     "unseen": {"features": {"size": 0.85}, "test": True},
+    "unseen-small": {"features": {"size": 0.15}, "test": True},
 }
 
 
@@ -30,7 +32,7 @@ def study(client):
     study = client.study("sizes", SPACE, runs=80, steps=8, instances=INSTANCES)
     for run in study:
         with run:
-            assert (run.instance == "unseen") == (run.phase == "confirm")
+            assert run.instance.startswith("unseen") == (run.phase == "confirm")
             assert run.steps == (4 if run.instance == "middle" else 8)
             follow(run)
     return study
