@@ -53,7 +53,7 @@ fn losses(
     sampler: SamplerName,
     runs: u64,
     refine: bool,
-    bounds: impl Fn(usize) -> [f64; 2],
+    bounds: impl Fn(usize) -> [f64; 2] + Sync,
 ) -> Vec<f64> {
     let study = |seed| {
         let (bowl, spec) =
