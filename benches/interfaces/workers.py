@@ -24,7 +24,7 @@ FEWEST_RUNS = 8
 
 
 def measure(folder: Path, program: str, runs: int, timer: Timer) -> tuple[str, list[str]]:
-    """A table, and the misses of the target. A study of short runs has `runs` of them."""
+    """A table, and the misses of the target. All studies but one have `runs` runs."""
     few = max(FEWEST_RUNS, runs // 4)
 
     def train(words: list[str]) -> None:
@@ -48,7 +48,8 @@ def measure(folder: Path, program: str, runs: int, timer: Timer) -> tuple[str, l
             took = seconds(workers, *[words] * workers)
             return len(study.runs()) / took
 
-        for count, steps, dynamic in (runs, SHORT, False), (runs, SHORT, True), (few, WHOLE, False):
+        short = [(runs, SHORT, False), (runs, SHORT, True)]
+        for count, steps, dynamic in [*short, (few, WHOLE, False), (runs, WHOLE, False)]:
             what = f"{count} runs of {steps:,} steps, {'dynamic' if dynamic else 'static'}"
             rates[what] = [rate(workers, count, steps, dynamic) for workers in (1, 2)]
 

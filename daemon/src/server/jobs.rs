@@ -11,7 +11,7 @@ use super::reactor::Message;
 use crate::engine::{Archive, Event, Exchanges, Job};
 use crate::store::Store;
 
-/// The most jobs of each kind. One that fits forests has a thread for each of its five.
+/// The most jobs of each kind. One that fits forests also uses the cores that the others leave free.
 const MOST_AT_ONCE: usize = 16;
 
 pub(super) struct Jobs {
