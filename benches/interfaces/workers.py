@@ -43,7 +43,8 @@ def measure(folder: Path, program: str, runs: int, timer: Timer) -> tuple[str, l
 
         def rate(workers: int, count: int, steps: int, dynamic: bool) -> float:
             space = {name: declared | {"dynamic": dynamic} for name, declared in SPACE.items()}
-            study = client.study(f"{workers}-{steps}-{dynamic}", space, runs=count, steps=steps)
+            name = f"{workers}-{count}-{steps}-{dynamic}"
+            study = client.study(name, space, runs=count, steps=steps)
             words = ["--study", study.name, "--endpoint", service.endpoint]
             took = seconds(workers, *[words] * workers)
             return len(study.runs()) / took
@@ -53,7 +54,7 @@ def measure(folder: Path, program: str, runs: int, timer: Timer) -> tuple[str, l
             what = f"{count} runs of {steps:,} steps, {'dynamic' if dynamic else 'static'}"
             rates[what] = [rate(workers, count, steps, dynamic) for workers in (1, 2)]
 
-        steered = client.study(f"1-{SHORT}-True")
+        steered = client.study(f"1-{runs}-{SHORT}-True")
         steered.policy().save(folder / "policy.json")
         for form, words in {
             "": [],
