@@ -114,9 +114,10 @@ impl Read for Dump {
 }
 
 /// Reads a whole dump, checks that a daemon could start from it, and hands on what is sound.
+/// Were it generic, each caller's crate would compile the records' decoder again.
 fn read(
-    dump: impl Read,
-    mut keep: impl FnMut(Write) -> Result<(), Error>,
+    dump: &mut dyn Read,
+    keep: &mut dyn FnMut(Write) -> Result<(), Error>,
 ) -> Result<Inventory, Error> {
     let (mut dump, mut found) = (BufReader::new(dump), Inventory::default());
     let (mut study, mut records, mut runs) = (String::new(), Vec::new(), 0);
@@ -162,8 +163,8 @@ fn read(
 }
 
 /// Checks a dump, as a client reads one from a daemon.
-pub fn check(dump: impl Read) -> Result<Inventory, Error> {
-    read(dump, |_| Ok(()))
+pub fn check(mut dump: impl Read) -> Result<Inventory, Error> {
+    read(&mut dump, &mut |_| Ok(()))
 }
 
 /// Checks the history of a folder that no daemon holds.
@@ -234,7 +235,7 @@ pub fn restore(
     folder: &Folder,
     replace: bool,
 ) -> Result<(Inventory, Option<PathBuf>), Error> {
-    let (dump, _lock) = (open(file)?, folder.lock(false)?);
+    let (mut dump, _lock) = (open(file)?, folder.lock(false)?);
     let history = folder.path().join(HISTORY);
     let is_empty = || look_at_copy(folder, |store| store.studies()).is_ok_and(|s| s.is_empty());
     let is_kept = history.exists() && (replace || !is_empty());
@@ -245,11 +246,11 @@ pub fn restore(
     let beside = |prefix| tempfile::TempDir::with_prefix_in(prefix, folder.path());
     let draft = beside("restoring-").map_err(at(folder.path()))?;
     let (store, mut writes) = (Store::open_at(draft.path())?, Vec::new());
-    let keep = |write| {
+    let mut keep = |write| {
         writes.push(write);
         if writes.len() < WRITES_AT_ONCE { Ok(()) } else { store.commit(writes.drain(..)) }
     };
-    let found = read(dump, keep).map_err(|error| error.of_backup(file))?;
+    let found = read(&mut dump, &mut keep).map_err(|error| error.of_backup(file))?;
     store.commit(writes)?;
     drop(store);
     store::mark_format(folder.path())?;

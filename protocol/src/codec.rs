@@ -2,6 +2,7 @@
 
 use std::io::Cursor;
 
+use rmp_serde::decode::{Deserializer, ReadReader};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -27,16 +28,24 @@ fn check_size(what: &str, bytes: usize, limit: usize) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refusal> {
-    let mut decoder = rmp_serde::Deserializer::new(Cursor::new(bytes));
+fn decode_with<T, E: ToString>(
+    bytes: &[u8],
+    read: impl FnOnce(&mut Deserializer<ReadReader<Cursor<&[u8]>>>) -> Result<T, E>,
+) -> Result<T, Refusal> {
+    let mut decoder = Deserializer::new(Cursor::new(bytes));
     decoder.set_max_depth(MAX_DEPTH);
-    let complaint = match serde_path_to_error::deserialize(&mut decoder) {
+    let complaint = match read(&mut decoder) {
         Ok(message) if decoder.position() == bytes.len() as u64 => return Ok(message),
         Ok(_) => "there are bytes after its end".to_string(),
         Err(error) => error.to_string(),
     };
     let complaint = &complaint[..complaint.floor_char_boundary(MAX_COMPLAINT_BYTES)];
     Err(RefusalKind::Invalid.because(format!("malformed message: {complaint}")))
+}
+
+/// Reads what a user's client wrote, so a complaint names the field at fault.
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refusal> {
+    decode_with(bytes, |decoder| serde_path_to_error::deserialize(decoder))
 }
 
 /// A call's bytes, unless it is too large.
@@ -92,9 +101,9 @@ pub fn encode_answer(answer: &Answer) -> Vec<u8> {
     }
 }
 
-/// Reads an answer.
+/// Reads an answer. It keeps no track of fields, which would slow down long lists, and the build.
 pub fn decode_answer(bytes: &[u8]) -> Result<Answer, Refusal> {
-    decode(bytes)
+    decode_with(bytes, |decoder| Answer::deserialize(decoder))
 }
 
 /// As much of a list as fits one message. `rest` is the list from position `from` on.
