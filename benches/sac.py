@@ -1,22 +1,37 @@
-"""SAC updates per second on one core: dacd beside SBX and Stable-Baselines3.
+"""SAC updates per second on one core, or on a GPU: dacd beside SBX and Stable-Baselines3.
 
-Run `benches/run sac`. It ends by saying which targets are met.
+Run `benches/run sac`. It ends by saying which targets are met. For the paper's sizes on a
+GPU, run `python benches/sac.py --cuda` where the peers have CUDA builds of PyTorch and JAX.
 
 The peers are timed on gradient steps alone, without compilation, in several ways of
 calling them; a target counts against the fastest. dacd's time also includes acting
 and stepping a maze.
 """
 
+import argparse
 import os
 import statistics
 import subprocess
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-# Two hidden layers of this width, and the batch size.
-SIZES = [(64, 128), (256, 256)]
+
+class Size(NamedTuple):
+    """The hidden layers, and the batch."""
+
+    width: int
+    depth: int
+    batch: int
+
+    def __str__(self) -> str:
+        return f"{self.depth} of {self.width}/{self.batch}"
+
+
+SIZES = [Size(64, 2, 128), Size(256, 2, 256)]
+# The largest networks of the paper's three tables.
+PAPER_SIZES = [Size(1024, 3, 1000), Size(800, 4, 1000), Size(800, 8, 1000)]
 # How many times as fast as each peer dacd has to be, at a size.
 TARGETS = [(SIZES[0], "SBX", 7.0), (SIZES[1], "SBX", 1.3), (SIZES[0], "Stable-Baselines3", 20.0)]
 ROUNDS = 5
@@ -25,18 +40,22 @@ SECONDS = 1.5
 OBSERVATIONS, ACTIONS = 6, 2
 STORED_TRANSITIONS = 2000
 
-BENCH = ["cargo", "bench", "--quiet", "--workspace", "--bench", "updates"]
+BENCH = ["cargo", "bench", "--quiet", "--bench", "updates"]
+BENCHES = {
+    "cpu": [*BENCH, "--workspace"],
+    "cuda": [".ci/libtorch", "--cuda", *BENCH, "--package", "dacd-pcl", "--features", "torch"],
+}
 
 # One timing, in updates per second.
 Timer = Callable[[], float]
 
 
-def time_dacd(width: int, batch: int) -> float:
-    command = [*BENCH, "--", str(width), str(batch), str(SECONDS)]
+def time_dacd(size: Size, device: str) -> float:
+    command = [*BENCHES[device], "--", *map(str, size), str(SECONDS), f"--{device}"]
     return float(subprocess.check_output(command, text=True))
 
 
-def peer_model(algorithm: Any, width: int, batch: int, **policy: Any) -> Any:
+def peer_model(algorithm: Any, size: Size, device: str, **policy: Any) -> Any:
     """A peer's SAC with a filled replay buffer, ready for `train`."""
     import gymnasium
     import numpy as np
@@ -54,11 +73,11 @@ def peer_model(algorithm: Any, width: int, batch: int, **policy: Any) -> Any:
     model = algorithm(
         "MlpPolicy",
         Noise(),
-        batch_size=batch,
+        batch_size=size.batch,
         buffer_size=STORED_TRANSITIONS,
         learning_starts=STORED_TRANSITIONS,
-        policy_kwargs={"net_arch": [width, width], **policy},
-        device="cpu",
+        policy_kwargs={"net_arch": [size.width] * size.depth, **policy},
+        device=device,
         seed=0,
     )
     return model.learn(STORED_TRANSITIONS)
@@ -83,7 +102,7 @@ def peer_timer(model: Any, steps: int, wait: Callable[[Any], object]) -> Timer:
     return timer
 
 
-def sbx_timers(width: int, batch: int) -> dict[str, Timer]:
+def sbx_timers(size: Size, device: str) -> dict[str, Timer]:
     """SBX compiles all the steps of a call into one loop, so many are faster than one."""
     import jax
     import sbx
@@ -91,11 +110,11 @@ def sbx_timers(width: int, batch: int) -> dict[str, Timer]:
     def wait(model: Any) -> object:
         return jax.block_until_ready(model.policy.actor_state)  # type: ignore[no-untyped-call, unused-ignore]
 
-    model = peer_model(sbx.SAC, width, batch)
+    model = peer_model(sbx.SAC, size, device)
     return {f"{steps} a call": peer_timer(model, steps, wait) for steps in (1, 256)}
 
 
-def sb3_timers(width: int, batch: int) -> dict[str, Timer]:
+def sb3_timers(size: Size, device: str) -> dict[str, Timer]:
     """PyTorch has three implementations of Adam."""
     import stable_baselines3
     import torch
@@ -104,18 +123,19 @@ def sb3_timers(width: int, batch: int) -> dict[str, Timer]:
     torch.distributions.Distribution.set_default_validate_args(False)
     adams = {"default": {}, "foreach": {"foreach": True}, "fused": {"fused": True}}
     timers = {}
+    # `train` ends by reading its losses, so little is left to wait for on a GPU.
     for name, adam in adams.items():
-        model = peer_model(stable_baselines3.SAC, width, batch, optimizer_kwargs=adam)
+        model = peer_model(stable_baselines3.SAC, size, device, optimizer_kwargs=adam)
         timers[f"{name} Adam"] = peer_timer(model, 32, lambda _: None)
     return timers
 
 
-def measure(width: int, batch: int) -> dict[tuple[str, str], float]:
+def measure(size: Size, device: str) -> dict[tuple[str, str], float]:
     """The median rate of each library and way. They take turns, to share any noise."""
     libraries: dict[str, dict[str, Timer]] = {
-        "dacd": {"": partial(time_dacd, width, batch)},
-        "SBX": sbx_timers(width, batch),
-        "Stable-Baselines3": sb3_timers(width, batch),
+        "dacd": {"": partial(time_dacd, size, device)},
+        "SBX": sbx_timers(size, device),
+        "Stable-Baselines3": sb3_timers(size, device),
     }
     timers = {(name, way): timer for name, ways in libraries.items() for way, timer in ways.items()}
     rounds = [{key: timer() for key, timer in timers.items()} for _ in range(ROUNDS)]
@@ -123,24 +143,29 @@ def measure(width: int, batch: int) -> dict[tuple[str, str], float]:
 
 
 def main() -> None:
-    subprocess.run([*BENCH, "--no-run"], check=True)
-    # Before the peers are imported, since they size their thread pools then.
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    os.environ.update(OMP_NUM_THREADS="1", JAX_PLATFORMS="cpu")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cuda", action="store_true", help="the paper's sizes, on a GPU")
+    on_gpu = parser.parse_args().cuda
+    device = "cuda" if on_gpu else "cpu"
+    subprocess.run([*BENCHES[device], "--no-run"], check=True)
+    # Before the peers are imported, since they size their thread pools and take GPU memory then.
+    os.environ.update(JAX_PLATFORMS=device, XLA_PYTHON_CLIENT_PREALLOCATE="false")
+    if not on_gpu:
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+        os.environ.update(OMP_NUM_THREADS="1")
 
-    results = {size: measure(*size) for size in SIZES}
-    print(f"{'layers/batch':14}{'library':32}{'updates/s':>10}{'dacd is':>9}")
-    for (width, batch), rates in results.items():
+    results = {size: measure(size, device) for size in (PAPER_SIZES if on_gpu else SIZES)}
+    print(f"{'layers/batch':16}{'library':32}{'updates/s':>10}{'dacd is':>9}")
+    for size, rates in results.items():
         for key, rate in rates.items():
-            size, ratio = f"{width}x{width}/{batch}", rates["dacd", ""] / rate
-            print(f"{size:14}{' '.join(key):32}{rate:10.0f}{ratio:8.1f}x")
+            print(f"{size!s:16}{' '.join(key):32}{rate:10.0f}{rates['dacd', ''] / rate:8.1f}x")
 
-    for (width, batch), peer, target in TARGETS:
-        rates = results[width, batch]
+    for size, peer, target in [] if on_gpu else TARGETS:
+        rates = results[size]
         fastest = max(rate for (name, _), rate in rates.items() if name == peer)
         ratio = rates["dacd", ""] / fastest
         verdict = "MISSED" if ratio < target else "met"
-        print(f"target of {target:g}x {peer} at its fastest, {width} wide: {verdict}, {ratio:.1f}x")
+        print(f"target of {target:g}x {peer} at its fastest, {size}: {verdict}, {ratio:.1f}x")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,9 @@
 //! since its gradients come from autograd.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
+use libloading::{Library, library_filename};
 use tch::{Device, Kind, Tensor};
 
 use crate::{Adam, Batch, Network, Shape, State};
@@ -20,11 +22,26 @@ pub enum TorchDevice {
 impl TorchDevice {
     /// Whether this machine and the linked libtorch have the device. Using one they lack panics.
     pub fn is_available(self) -> bool {
+        load_gpu_support();
         match self {
             Self::Cpu => true,
             Self::Cuda(index) => (index as i64) < tch::Cuda::device_count(),
         }
     }
+
+    /// The CPU, and the first GPU if there is one.
+    pub fn available() -> impl Iterator<Item = Self> {
+        [Self::Cpu, Self::Cuda(0)].into_iter().filter(|device| device.is_available())
+    }
+}
+
+/// CUDA registers itself as it is loaded, so nothing refers to it, and linkers drop it from a program.
+/// libtorch looks for it only once, so this comes before any other use. If it fails, no GPU is found.
+#[allow(unsafe_code, reason = "loading a library runs its initialisers")]
+fn load_gpu_support() {
+    static LIBRARY: OnceLock<Option<Library>> = OnceLock::new();
+    // SAFETY: it is the rest of the libtorch that is linked already, and is never unloaded.
+    LIBRARY.get_or_init(|| unsafe { Library::new(library_filename("torch")) }.ok());
 }
 
 /// A network in libtorch.
@@ -91,6 +108,7 @@ impl Network for Torch {
     type Device = TorchDevice;
 
     fn new(device: TorchDevice, shape: &Shape, weights: &[f32]) -> Self {
+        load_gpu_support();
         let device = match device {
             TorchDevice::Cpu => Device::Cpu,
             TorchDevice::Cuda(index) => Device::Cuda(index),

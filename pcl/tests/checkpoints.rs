@@ -60,11 +60,13 @@ fn a_member_takes_what_was_learned_but_keeps_its_streams_and_values() {
 fn a_checkpoint_passes_through_the_torch_back_end_unchanged() {
     let (file, original) = (tempfile::NamedTempFile::new().unwrap(), run("u", &[], 0, 1200));
     let (task, settings) = (Task::named("u").unwrap(), original.settings().clone());
-    let mut torch = Trainer::<dacd_pcl::Torch>::on(Default::default(), &task, settings, 1).unwrap();
     let mut copy = run("u", &[], 2, 0);
     original.save(file.path()).unwrap();
-    torch.load(file.path(), Streams::Saved).unwrap();
-    torch.save(file.path()).unwrap();
+    for device in dacd_pcl::TorchDevice::available() {
+        let mut torch = Trainer::<dacd_pcl::Torch>::on(device, &task, settings.clone(), 1).unwrap();
+        torch.load(file.path(), Streams::Saved).unwrap();
+        torch.save(file.path()).unwrap();
+    }
     copy.load(file.path(), Streams::Saved).unwrap();
     assert_eq!(future(copy), future(original));
 }

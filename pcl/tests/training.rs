@@ -193,18 +193,20 @@ fn training_allocates_nothing_once_under_way() {
 #[test]
 fn the_torch_back_end_trains_like_the_cpu_one() {
     let mut cpu = start("u", &[("warmup_steps", Number(40.0))], 0);
-    let (task, device) = (Task::named("u").unwrap(), Default::default());
-    let mut torch =
-        Trainer::<dacd_nn::Torch>::on(device, &task, cpu.settings().clone(), 0).unwrap();
     // Rounding differences grow as a run goes on, so only a short one can agree.
     cpu.advance(80);
-    torch.advance(80);
-    assert_eq!(cpu.metrics().len(), torch.metrics().len());
-    for ((name, expected), (_, value)) in cpu.metrics().into_iter().zip(torch.metrics()) {
-        assert!(
-            (value - expected).abs() < 1e-2 * (1.0 + expected.abs()),
-            "{name}: {value}, {expected}"
-        );
+    let (task, metrics) = (Task::named("u").unwrap(), cpu.metrics());
+    for device in dacd_nn::TorchDevice::available() {
+        let mut torch =
+            Trainer::<dacd_nn::Torch>::on(device, &task, cpu.settings().clone(), 0).unwrap();
+        torch.advance(80);
+        assert_eq!(metrics.len(), torch.metrics().len());
+        for ((name, expected), (_, value)) in metrics.iter().zip(torch.metrics()) {
+            assert!(
+                (value - expected).abs() < 1e-2 * (1.0 + expected.abs()),
+                "{name} on {device:?}: {value}, {expected}"
+            );
+        }
+        assert!((cpu.evaluate() - torch.evaluate()).abs() < 0.1);
     }
-    assert!((cpu.evaluate() - torch.evaluate()).abs() < 0.1);
 }

@@ -159,3 +159,13 @@ pub fn trainer_study(runs: u64) -> String {
 pub fn count(runs: &Value, state: &str) -> usize {
     runs.as_array().unwrap().iter().filter(|run| run["state"] == state).count()
 }
+
+/// The options that choose libtorch on each kind of device that this machine has.
+#[cfg(feature = "torch")]
+pub fn torch_options() -> impl Iterator<Item = &'static str> {
+    use dacd_pcl::TorchDevice;
+    TorchDevice::available().map(|device| match device {
+        TorchDevice::Cpu => "--backend torch",
+        TorchDevice::Cuda(_) => "--backend torch --device cuda",
+    })
+}

@@ -124,11 +124,13 @@ fn instances_name_the_trainers_tasks_and_reach_any_program() {
 #[cfg(feature = "torch")]
 #[test]
 fn a_dqn_policy_is_learned_on_the_torch_back_end() {
-    let lab = Lab::new();
-    let error = lab.error("serve --backend torch --device cuda:200");
+    let error = Lab::new().error("serve --backend torch --device cuda:200");
     assert!(error.contains("no CUDA device 200"), "{error}");
-    let _daemon = lab.serve_with("--backend torch");
-    sailing(&lab, LearnerName::Dqn);
-    let confirmation = &lab.json("show sail")["confirmation"];
-    assert!(confirmation["dynamic"]["mean"].as_f64() > Some(9.0), "{confirmation}");
+    for backend in crate::lab::torch_options() {
+        let lab = Lab::new();
+        let _daemon = lab.serve_with(backend);
+        sailing(&lab, LearnerName::Dqn);
+        let confirmation = &lab.json("show sail")["confirmation"];
+        assert!(confirmation["dynamic"]["mean"].as_f64() > Some(9.0), "{backend}: {confirmation}");
+    }
 }

@@ -162,11 +162,12 @@ fn a_build_without_libtorch_says_how_to_get_it() {
 #[test]
 fn the_torch_back_end_learns_the_motor() {
     let lab = Lab::new();
-    let coverage = |steps| {
-        lab.json(&format!("train --task motor --backend torch --steps {steps}"))["coverage"]
-            .as_f64()
-    };
-    assert!(coverage(1) < Some(0.2) && coverage(40_000) > Some(0.6));
+    for backend in crate::lab::torch_options() {
+        let coverage = |steps| {
+            lab.json(&format!("train --task motor {backend} --steps {steps}"))["coverage"].as_f64()
+        };
+        assert!(coverage(1) < Some(0.2) && coverage(40_000) > Some(0.6), "{backend}");
+    }
     let error = lab.error("train --task motor --backend torch --device cuda:200");
     assert!(error.contains("no CUDA device 200"), "{error}");
 }

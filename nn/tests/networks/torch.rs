@@ -4,11 +4,7 @@ use dacd_nn::{Cpu, Instructions, Network, Torch, TorchDevice};
 
 use crate::reference::{Problem, assert_close, widen};
 
-fn devices() -> impl Iterator<Item = TorchDevice> {
-    [TorchDevice::Cpu, TorchDevice::Cuda(0)].into_iter().filter(|device| device.is_available())
-}
-
-crate::conformance::suite!(Torch, devices());
+crate::conformance::suite!(Torch, TorchDevice::available());
 
 #[test]
 fn both_back_ends_give_the_same_outputs_and_gradients() {

@@ -5,14 +5,14 @@ use std::time::Instant;
 
 use dacd_pcl::{Error, Network, Setting, Task, Trainer};
 
-/// SAC updates per second, over some `seconds`, for two hidden layers of a `width`.
+/// SAC updates per second, over some `seconds`, for `depth` hidden layers of a `width`.
 pub fn updates_per_second<N: Network>(
     device: N::Device,
-    [width, batch, seconds]: [f64; 3],
+    [width, depth, batch, seconds]: [f64; 4],
 ) -> Result<f64, Error> {
     let task = Task::named("large")?;
     let mut settings = task.settings();
-    settings.set("sac_layers", &Setting::List(vec![width; 2]))?;
+    settings.set("sac_layers", &Setting::List(vec![width; depth as usize]))?;
     settings.set("sac_batch_size", &Setting::Number(batch))?;
     settings.set("mdn_train_frequency", &Setting::Number(1e6))?;
     let mut trainer = Trainer::<N>::on(device, &task, settings, 0)?;
