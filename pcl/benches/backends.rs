@@ -10,12 +10,13 @@ use rate::updates_per_second;
 
 /// The width and number of hidden layers, and the batch size. The last three are the largest networks of
 /// the paper's three tables.
-const SIZES: [[f64; 3]; 8] = [
+const SIZES: [[f64; 3]; 9] = [
     [32.0, 2.0, 64.0],
     [64.0, 2.0, 128.0],
-    [128.0, 2.0, 256.0],
     [256.0, 2.0, 256.0],
     [512.0, 2.0, 512.0],
+    [1024.0, 2.0, 1024.0],
+    [2048.0, 2.0, 1024.0],
     [1024.0, 3.0, 1000.0],
     [800.0, 4.0, 1000.0],
     [800.0, 8.0, 1000.0],
